@@ -34,7 +34,6 @@ from svmforms.formulations.nu_svc import NuSVC
 from svmforms.formulations.penalized import PenalizedSVC, PenalizedSVR
 from svmforms.formulations.sparse_svc import SparseSVC
 from svmforms.formulations.tasks import Classification, Multiclass, Regression, Unlabelled
-from svmforms.formulations.training import Training
 from svmforms.kernels import (
     RBF,
     Clipped,
@@ -48,11 +47,12 @@ from svmforms.kernels import (
     Spline,
 )
 from svmforms.lagrangian import NotDerivableError
-from svmforms.margin_problem import MarginProblem
 from svmforms.multiclass import OneVsOne, OneVsRest
-from svmforms.program import DecisionFunction, Gram, Program
+from svmforms.problems.margin import MarginProblem
 from svmforms.rational import ExactSolution, NotRationalError
 from svmforms.solution import Solution
+from svmforms.statement.program import DecisionFunction, Gram, Program
+from svmforms.statement.training import Training
 
 __all__ = [
     "CSVC",

@@ -8,7 +8,7 @@ import numpy as np
 
 from svmforms.arrays import Array, Matrix, shifted
 from svmforms.kernels import Kernel, Pairing
-from svmforms.threads import spread
+from svmforms.runtime.threads import spread
 
 TILE_ROWS, TILE_COLUMNS = 192, 512  # a tile of kernel values stays in a core's own cache
 

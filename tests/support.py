@@ -7,7 +7,7 @@ import pytest
 from sklearn import datasets
 
 import svmforms as sf
-from svmforms.solvers import structured
+from svmforms.solvers import box
 from tests.hard_cases import standardise
 
 CLASSIFIERS = [
@@ -31,7 +31,7 @@ FORMS = CLASSIFIERS + REGRESSORS
 KERNEL_FORMS = [form for form in FORMS if not isinstance(form, sf.SparseSVC)]
 
 SIDES = ["primal", "dual"]
-OWN_SOLVERS = [None, *structured.SOLVERS]  # None is the default choice
+OWN_SOLVERS = [None, *box.SOLVERS]  # None is the default choice
 
 
 def takes(solver, form):

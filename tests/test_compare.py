@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import svmforms as sf
-from svmforms.solvers import settings
+from svmforms.solvers.conic import settings
 from tests.support import real_data
 
 X, y = sf.datasets.overlapping(40)

@@ -58,7 +58,7 @@ def test_threads_get_their_own_answers_and_give_blas_back():
 @posix
 def test_the_loops_compile_where_no_cache_can_be_written(tmp_path):
     # A file in each folder's place stops root too, as permissions would not.
-    shutil.copy(Path(sf.__file__).parent / "loops/__init__.py", tmp_path / "loops.py")
+    shutil.copy(Path(sf.__file__).parent / "runtime/compiler.py", tmp_path / "loops.py")
     (tmp_path / "__pycache__").touch()
     (tmp_path / "job.py").write_text("import loops\nprint(loops.compiled(lambda x: x + 1)(1))")
     nowhere = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], os.devnull)

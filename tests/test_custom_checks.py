@@ -7,8 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import svmforms as sf
-from svmforms.certificate.cones import Cones
-from svmforms.solvers.general import backends, faces
+from svmforms.problems.cones import Cones
+from svmforms.solvers.conic import driver as backends
+from svmforms.solvers.conic import faces
 from tests.statements import hinge, penalised, primal_only, ridge, sample, stating
 from tests.user_forms import Pinball
 

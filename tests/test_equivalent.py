@@ -116,7 +116,7 @@ def test_a_constant_classifier_has_no_budget_or_nu():
 
 
 def test_points_that_were_not_kept_can_be_passed(monkeypatch):
-    monkeypatch.setattr("svmforms.formulations.training.KEPT_ENTRIES", 0)
+    monkeypatch.setattr("svmforms.statement.training.KEPT_ENTRIES", 0)
     solution = sf.CSVC(kernel=sf.RBF()).solve(X, y)
     with pytest.raises(ValueError, match="Pass it as X"):
         sf.equivalent(solution, sf.NuSVC)

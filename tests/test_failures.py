@@ -10,7 +10,7 @@ import pytest
 from scipy import sparse
 
 import svmforms as sf
-from svmforms.solvers import settings
+from svmforms.solvers.conic import settings
 from tests.support import SIDES, assert_optimal
 
 X, y = sf.datasets.overlapping(30, distance=1.5)

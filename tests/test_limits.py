@@ -8,7 +8,7 @@ import pytest
 
 import svmforms as sf
 from svmforms.formulations import ranges
-from svmforms.solvers import overlap
+from svmforms.solvers.simplex import overlap
 
 RBF_SVC = sf.CSVC(kernel=sf.RBF())
 LIMITS = {

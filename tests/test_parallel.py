@@ -12,7 +12,7 @@ from numpy.testing import assert_allclose
 from threadpoolctl import threadpool_limits
 
 import svmforms as sf
-from svmforms import parallel
+from svmforms.runtime import jobs
 from tests.user_forms import Watched, blas_limit, blobs, die_once, mean_f, note_process
 
 X, y = blobs(100, k=5)
@@ -62,15 +62,15 @@ def test_worker_processes_give_the_serial_results(tmp_path):
     with pytest.raises(sf.NotSeparableError) as caught:
         paired(sf.HardMargin(), n_jobs=2)
     assert caught.value.witness.positive.sum() == pytest.approx(1)
-    assert max(parallel.run(blas_limit, range(4), 2, 1)) <= max(joblib.cpu_count() // 2, 1)
+    assert max(jobs.run(blas_limit, range(4), 2, 1)) <= max(joblib.cpu_count() // 2, 1)
 
 
 def test_worker_threads_do_not_oversubscribe_blas():
     with threadpool_limits(2):
-        assert parallel.run(blas_limit, range(3), None, at_once=2) == [1, 1, 1]
+        assert jobs.run(blas_limit, range(3), None, at_once=2) == [1, 1, 1]
         with joblib.parallel_config("threading"):
-            assert parallel.run(blas_limit, range(3), 2, at_once=1) == [1, 1, 1]
-        assert parallel.run(blas_limit, range(3), 1, at_once=1) == [2, 2, 2]
+            assert jobs.run(blas_limit, range(3), 2, at_once=1) == [1, 1, 1]
+        assert jobs.run(blas_limit, range(3), 1, at_once=1) == [2, 2, 2]
 
 
 @pytest.mark.parametrize("work", [tuned, paired, against_rest])
@@ -78,7 +78,7 @@ def test_a_dask_cluster_gives_the_serial_results(client, work, tmp_path):
     serial = work(n_jobs=1)
     with joblib.parallel_config("dask"):
         found = work(Watched(kernel=sf.RBF(), hook=partial(note_process, tmp_path)))
-        assert parallel.run(blas_limit, range(2), None, 1) == [1, 1]
+        assert jobs.run(blas_limit, range(2), None, 1) == [1, 1]
     assert_allclose(found, serial, atol=1e-12)
     assert {int(file.name) for file in tmp_path.iterdir()} & set(client.run(os.getpid).values())
 

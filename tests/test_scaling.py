@@ -10,8 +10,8 @@ import pytest
 from matplotlib.figure import Figure
 
 import svmforms as sf
-from svmforms import parallel
 from svmforms.analysis.homotopy import careful, follow
+from svmforms.runtime import progress
 from tests.test_path import assert_right
 
 
@@ -79,9 +79,9 @@ for N in (100, 3000):
 
 
 def test_progress_shows_while_the_first_item_is_still_running(capsys, monkeypatch):
-    monkeypatch.setattr(parallel, "TICK", 0.01)
+    monkeypatch.setattr(progress, "TICK", 0.01)
     shown, deadline = "", time.monotonic() + 10
-    with parallel.counting(3, "folds", delay=0.01):
+    with progress.counting(3, "folds", delay=0.01):
         while "0/3" not in shown and time.monotonic() < deadline:
             time.sleep(0.02)
             shown += capsys.readouterr().err

@@ -8,8 +8,8 @@ from numpy.testing import assert_allclose
 
 import svmforms as sf
 from svmforms.formulations.lowered import Lowered
-from svmforms.solvers import smo, stored
 from svmforms.solvers.monitor import Monitor
+from svmforms.solvers.smo import stored_gram, working_sets
 from svmforms.spaces import GramSpace
 
 RBF = sf.RBF(0.5)
@@ -24,8 +24,8 @@ def sample(seed, N=70):
 def solved(form, *data, start=None, **how):
     qp = Lowered.of(form, form.prepare(*data)).qp
     monitor = Monitor(qp)
-    return stored.bounds(
-        qp, stored.solve(qp, *stored.following(qp, start), monitor, **how)
+    return stored_gram.bounds(
+        qp, stored_gram.solve(qp, *stored_gram.following(qp, start), monitor, **how)
     ), monitor
 
 
@@ -59,17 +59,19 @@ def test_single_precision_does_not_limit_the_kernel(scale, offset):
 
 
 def test_a_full_cache_only_shortens_the_rounds(monkeypatch):
-    monkeypatch.setattr(stored, "CACHE", 40 * 128)
+    monkeypatch.setattr(stored_gram, "CACHE", 40 * 128)
     assert solved(sf.CSVC(kernel=RBF), *sample(0))[0].gap < 1e-12
 
 
 def test_only_an_exact_and_clear_answer_skips_the_polish():
     found, _ = solved(sf.CSVC(kernel=RBF), *sample(0))
     qp, point = found.problem, found.point
-    assert stored.as_it_stands(qp, point)
-    assert not stored.as_it_stands(qp, solved(sf.CSVC(kernel=RBF), *sample(0), tol=1e-3)[0].point)
+    assert stored_gram.as_it_stands(qp, point)
+    assert not stored_gram.as_it_stands(
+        qp, solved(sf.CSVC(kernel=RBF), *sample(0), tol=1e-3)[0].point
+    )
     crumbs = np.where(point.beta == 0, 1e-17 * qp.t, point.beta)
-    assert not stored.as_it_stands(qp, point._replace(beta=crumbs))
+    assert not stored_gram.as_it_stands(qp, point._replace(beta=crumbs))
 
 
 def test_a_start_follows_the_caps():
@@ -89,12 +91,12 @@ def test_a_start_follows_the_caps():
     ids=repr,
 )
 def test_working_sets_and_shrinking_come_near_the_optimum(form, whole, monkeypatch):
-    monkeypatch.setattr(smo, "BLOCK", 64)
-    monkeypatch.setattr(smo, "WHOLE", whole)
+    monkeypatch.setattr(working_sets, "BLOCK", 64)
+    monkeypatch.setattr(working_sets, "WHOLE", whole)
     X, y, _ = sample(0, 700)
     qp = Lowered.of(form, form.prepare(X, y)).qp
     assert not isinstance(qp.space, GramSpace)
-    found = stored.bounds(qp, smo.solve(qp, None, Monitor(qp)))
+    found = stored_gram.bounds(qp, working_sets.solve(qp, None, Monitor(qp)))
     assert found.lower <= form.solve(X, y).primal_objective <= found.upper and found.gap < 2e-3
 
 
@@ -102,7 +104,7 @@ def test_a_nearly_constant_f_is_solved_on_its_own_scale():
     X = sample(0, 700)[0]
     form, y = sf.CSVC(1e-6, kernel=RBF), np.arange(700) % 3 == 0
     qp = Lowered.of(form, form.prepare(X, y)).qp
-    point, exact = smo.solve(qp, None, Monitor(qp)), form.solve(X, y)
+    point, exact = working_sets.solve(qp, None, Monitor(qp)), form.solve(X, y)
     assert_allclose(point.values + point.b, exact.fitted, rtol=0, atol=0.01 * np.ptp(exact.fitted))
 
 

@@ -20,8 +20,8 @@ from svmforms.formulations.candidates import check_candidate
 from svmforms.formulations.lowered import Lowered
 from svmforms.formulations.options import Options
 from svmforms.multiclass.sharing import Part
+from svmforms.runtime.threads import own_threads
 from svmforms.solution import Solution
-from svmforms.threads import own_threads
 
 if TYPE_CHECKING:
     import pandas as pd

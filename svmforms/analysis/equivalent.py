@@ -28,10 +28,10 @@ from svmforms.formulations.hinge import HingeSVC
 from svmforms.formulations.nu_svc import NuSVC
 from svmforms.formulations.penalized import PenalizedSVC, PenalizedSVR
 from svmforms.formulations.ranges import largest_budget
-from svmforms.formulations.training import Training
 from svmforms.losses import EpsilonInsensitive, Hinge
+from svmforms.runtime.threads import own_threads
 from svmforms.solution import Solution
-from svmforms.threads import own_threads
+from svmforms.statement.training import Training
 
 if TYPE_CHECKING:
     import pandas as pd

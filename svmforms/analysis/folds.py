@@ -10,8 +10,8 @@ import numpy as np
 
 from svmforms.arrays import Array, Matrix, take
 from svmforms.data import Data, read_data, read_labels
-from svmforms.formulations.training import Training
 from svmforms.kernels import Precomputed
+from svmforms.statement.training import Training
 
 # Scorers take turns: scikit-learn's change the warning filters, which all threads share.
 _scoring = Lock()

@@ -11,9 +11,9 @@ from scipy import linalg, optimize
 from svmforms.arrays import EPS, Array, dense, take
 from svmforms.data.copies import row_ids
 from svmforms.errors import Interval
-from svmforms.formulations.training import Training
 from svmforms.solution import Solution
 from svmforms.spaces import FeatureSpace, Space
+from svmforms.statement.training import Training
 
 
 def plateau(

@@ -18,11 +18,10 @@ from svmforms.display import Table, Tabular
 from svmforms.errors import Interval, require
 from svmforms.formulations.c_svc import CSVC
 from svmforms.formulations.options import Options
-from svmforms.formulations.training import Training
-from svmforms.multiclass.sharing import bar_delay
-from svmforms.parallel import counting
+from svmforms.runtime.progress import bar_delay, counting
+from svmforms.runtime.threads import own_threads
 from svmforms.solution import Solution
-from svmforms.threads import own_threads
+from svmforms.statement.training import Training
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -6,9 +6,9 @@ from typing import Any
 
 from svmforms.data import read_data
 from svmforms.formulations.ranges import ValidRanges
-from svmforms.formulations.training import Training
 from svmforms.kernels import Linear
-from svmforms.threads import own_threads
+from svmforms.runtime.threads import own_threads
+from svmforms.statement.training import Training
 
 
 def valid_ranges(X: Any, y: Any, sample_weight: Any = None, *, kernel: Any = None) -> ValidRanges:

@@ -19,11 +19,12 @@ from svmforms.errors import (
     ParameterRangeError,
 )
 from svmforms.formulations.base import Formulation
-from svmforms.formulations.training import Training
-from svmforms.multiclass.sharing import bar_delay, split_options, stored, uses_own_solvers
-from svmforms.parallel import counting
+from svmforms.multiclass.sharing import split_options, uses_own_solvers
+from svmforms.runtime.progress import bar_delay, counting
+from svmforms.runtime.threads import own_threads
 from svmforms.solution import Solution
-from svmforms.threads import own_threads
+from svmforms.spaces import Use
+from svmforms.statement.training import Training
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -169,7 +170,7 @@ def sweep(
     with own_threads(), counting(len(values), "solves", delay) as advance:
         if parameter.partition("__")[0] != "kernel":
             shared = Training.of(given, form.kernel)
-            shared = replace(shared, space=stored(shared.space))
+            shared = replace(shared, space=shared.space.held_for(Use.MANY_SOLVES))
         for k in order:
             try:
                 training = shared or Training.of(given, forms[k].kernel)

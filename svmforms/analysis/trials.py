@@ -21,15 +21,16 @@ from svmforms.errors import (
 )
 from svmforms.formulations.lowered import Lowered
 from svmforms.formulations.options import Options
-from svmforms.formulations.training import Training
 from svmforms.multiclass import Scheme, sharing
 from svmforms.multiclass.base import inner_formulation
+from svmforms.problems import BoxQP
 from svmforms.route import Route
-from svmforms.signed import BoxQP
-from svmforms.solvers import choice, stored, structured
+from svmforms.runtime.threads import own_threads
+from svmforms.solvers import box, policy
 from svmforms.solvers.monitor import Monitor
-from svmforms.spaces import GramSpace
-from svmforms.threads import own_threads
+from svmforms.solvers.smo import stored_gram
+from svmforms.spaces import GramSpace, Use
+from svmforms.statement.training import Training
 
 # These say that a setting doesn't suit a fold. Any other error is a mistake in the call.
 UNSUITABLE = (ParameterRangeError, NotSeparableError, IndefiniteKernelError, NotCertifiedError)
@@ -65,7 +66,7 @@ def solve_chain(folds: Folds, options: Options, item: tuple[int, list[Any]]) -> 
         except ValueError as error:
             error.add_note(f"This is in the training rows of fold {fold}.")
             raise
-        space = sharing.stored(training.space) if len(forms) > 1 else training.space
+        space = training.space.held_for(Use.MANY_SOLVES) if len(forms) > 1 else training.space
         training = sharing.Part(training.given, space)
         trials: dict[int, Trial] = {}
         outcomes, last = [Outcome()] * len(forms), None
@@ -108,7 +109,7 @@ def _bare(form: Any, training: Training, options: Options, last: Trial | None) -
     On a fold of a few hundred rows, building a ``Solution`` takes longer than the solve.
     """
     plain = options == Options(tol=options.tol, progress=False) and not isinstance(form, Scheme)
-    if not plain or training.space.N <= choice.CLASSROOM or form.lower(training.data) is None:
+    if not plain or training.space.N <= policy.CLASSROOM or form.lower(training.data) is None:
         return None
     lowered = Lowered.of(form, training)
     qp = lowered.qp
@@ -116,13 +117,15 @@ def _bare(form: Any, training: Training, options: Options, last: Trial | None) -
         return None
     monitor, found = Monitor(qp), last.certificate if last else None
     with np.errstate(all="ignore"):  # whatever comes of an overflow fails the certificate
-        point = stored.solve(qp, *stored.following(qp, found), monitor, options.tol)
-        found = stored.bounds(qp, point)  # the gap is mostly well below the violation
+        point = stored_gram.solve(qp, *stored_gram.following(qp, found), monitor, options.tol)
+        found = stored_gram.bounds(qp, point)  # the gap is mostly well below the violation
         if options.tol < found.gap < 1e3 * options.tol:
             aim = options.tol**2 / found.gap / 10
-            found = stored.bounds(qp, stored.solve(qp, *stored.following(qp, found), monitor, aim))
+            found = stored_gram.bounds(
+                qp, stored_gram.solve(qp, *stored_gram.following(qp, found), monitor, aim)
+            )
         if not found.gap <= options.tol:
-            found = structured.solve(qp, "smo", found.point, monitor)
+            found = box.solve(qp, "smo", found.point, monitor)
     if not found.gap <= options.tol:
         return None
     route = Route("both", "smo", "a fold of tune", monitor.iterations, monitor.seconds)

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from svmforms import parallel
 from svmforms.analysis.folds import Folds
 from svmforms.analysis.trials import Outcome, solve_chain
 from svmforms.arrays import Array, frozen
@@ -18,6 +17,7 @@ from svmforms.errors import ParameterRangeError
 from svmforms.formulations.base import Formulation
 from svmforms.multiclass import MulticlassSolution, Scheme, sharing
 from svmforms.multiclass.base import inner_formulation
+from svmforms.runtime import jobs, progress
 from svmforms.solution import Solution
 
 if TYPE_CHECKING:
@@ -83,15 +83,15 @@ def tune(
     forms, refused = _candidates(form, settings)
     folds = Folds.of(list(forms.values()), X, y, sample_weight, extra, cv, groups, scoring)
 
-    jobs = [(fold, chain) for chain in _chains(settings, forms) for fold in range(len(folds))]
-    items = [(fold, [forms[cell] for cell in chain]) for fold, chain in jobs]
+    chains = [(fold, chain) for chain in _chains(settings, forms) for fold in range(len(folds))]
+    items = [(fold, [forms[cell] for cell in chain]) for fold, chain in chains]
     work = partial(solve_chain, folds, replace(checked, progress=False))
     at_once = sharing.solves_at_once(inner_formulation(form), checked, folds.data.N)
-    with parallel.counting(len(jobs), "folds", sharing.bar_delay(checked.progress)) as done:
-        results = parallel.run(work, items, n_jobs, at_once, done)
+    with progress.counting(len(chains), "folds", progress.bar_delay(checked.progress)) as done:
+        results = jobs.run(work, items, n_jobs, at_once, done)
 
     outcomes = [[refused.get(cell, Outcome())] * len(folds) for cell in range(len(settings))]
-    for (fold, chain), found in zip(jobs, results, strict=True):
+    for (fold, chain), found in zip(chains, results, strict=True):
         for cell, outcome in zip(chain, found, strict=True):
             outcomes[cell][fold] = outcome
     scores = np.array([[outcome.score for outcome in row] for row in outcomes])

@@ -8,7 +8,7 @@ from functools import cached_property, singledispatch
 import numpy as np
 
 from svmforms.arrays import EPS, Array
-from svmforms.signed import BoxQP, Budgeted, Point, SparseLP
+from svmforms.problems import BoxQP, Budgeted, Point, SparseLP
 
 
 def relative_gap(upper: float, lower: float) -> float:

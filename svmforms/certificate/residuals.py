@@ -13,7 +13,7 @@ import numpy as np
 from svmforms.arrays import EPS, Array
 from svmforms.certificate.bounds import Certificate
 from svmforms.certificate.report import DUAL, PRIMAL, SLACKNESS, STATIONARITY, Residual
-from svmforms.signed import Budgeted, SparseLP
+from svmforms.problems import Budgeted, SparseLP
 from svmforms.spaces import FeatureSpace
 
 ROUNDING = 32  # times the typical rounding error: what is not held against a candidate

@@ -22,6 +22,8 @@ from svmforms.display import listed
 
 Task = Literal["classification", "regression", "multiclass", "unlabelled"]
 
+KEPT_ENTRIES = 1_000_000  # a Solution keeps its own copy of an X up to this size
+
 
 class Extras(Mapping[str, Array]):
     """The extra per-sample arrays. It notes which were read, so that a typo is never ignored."""

@@ -18,8 +18,8 @@ from svmforms.duality.problems import Problem, problems
 from svmforms.errors import Interval, require
 from svmforms.formulations.base import Formulation
 from svmforms.formulations.general import textbook_primal
-from svmforms.program import Program
-from svmforms.threads import own_threads
+from svmforms.runtime.threads import own_threads
+from svmforms.statement.program import Program
 
 SOLVER_TOL = 1e-9
 FEWEST_TESTS = 5  # problems with an optimum, below which a pass would mean little

@@ -14,7 +14,7 @@ from svmforms.lagrangian import DerivedDual
 from svmforms.lagrangian.notation import Page, Section, words
 from svmforms.lagrangian.steps import dual_rows, kkt, steps
 from svmforms.lagrangian.symbolic import Symbolic
-from svmforms.program import Program
+from svmforms.statement.program import Program
 
 
 @dataclass(frozen=True, repr=False)

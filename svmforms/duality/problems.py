@@ -12,9 +12,9 @@ import numpy as np
 
 from svmforms.arrays import Array, dense
 from svmforms.formulations.base import Formulation
-from svmforms.formulations.training import Training
 from svmforms.kernels import Kernel
 from svmforms.lagrangian.examples import random_problem, with_made_up_extras
+from svmforms.statement.training import Training
 
 FEWEST_ROWS, MOST_ROWS = 2, 14
 FACTORS = (0.03, 0.1, 0.3, 0.5, 0.7, 1.5, 2.0, 3.0, 10.0)

@@ -14,18 +14,19 @@ from svmforms.arrays import Array
 from svmforms.certificate import KKTReport
 from svmforms.certificate.report import DEFAULT_TOL
 from svmforms.data import Data, Task, read_data
-from svmforms.formulations import parameters, restatements
+from svmforms.formulations import restatements
 from svmforms.formulations.candidates import check_candidate
 from svmforms.formulations.general import check_stated, solve_stated, textbook_primal
 from svmforms.formulations.lowered import Fit, Lowered, Names
 from svmforms.formulations.options import Options
 from svmforms.formulations.routes import solve_lowered
-from svmforms.formulations.training import Training
 from svmforms.kernels import Kernel, Linear, as_kernel
-from svmforms.margin_problem import MarginProblem
-from svmforms.program import DecisionFunction, Gram, Program
+from svmforms.problems.margin import MarginProblem
+from svmforms.runtime.threads import own_threads
 from svmforms.solution import Solution
-from svmforms.threads import own_threads
+from svmforms.statement import parameters
+from svmforms.statement.program import DecisionFunction, Gram, Program
+from svmforms.statement.training import Training
 
 
 @dataclass(frozen=True, repr=False)

@@ -12,9 +12,9 @@ from svmforms.errors import NON_NEGATIVE, require
 from svmforms.formulations.lowered import Fit, Names
 from svmforms.formulations.ranges import ValidRanges, largest_budget, out_of_range
 from svmforms.formulations.tasks import Classification
-from svmforms.formulations.training import Training
-from svmforms.margin_problem import MarginProblem
-from svmforms.program import DecisionFunction, Gram, Program
+from svmforms.problems.margin import MarginProblem
+from svmforms.statement.program import DecisionFunction, Gram, Program
+from svmforms.statement.training import Training
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from svmforms.errors import require
 from svmforms.formulations.lowered import Lowered
 from svmforms.formulations.options import Options
 from svmforms.formulations.routes import solve_lowered
-from svmforms.signed import SparseLP
+from svmforms.problems import SparseLP
 from svmforms.spaces import FeatureSpace
 
 BY_HAND = 1000  # up to this many rows, a failed candidate is searched for the usual slips

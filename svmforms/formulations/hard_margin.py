@@ -12,10 +12,10 @@ from svmforms.display import listed
 from svmforms.errors import NotSeparableError, Witness
 from svmforms.formulations.ranges import proved_overlap
 from svmforms.formulations.tasks import Classification
-from svmforms.formulations.training import Training
-from svmforms.margin_problem import MarginProblem
-from svmforms.program import DecisionFunction, Gram, Program
+from svmforms.problems.margin import MarginProblem
 from svmforms.spaces import FeatureSpace
+from svmforms.statement.program import DecisionFunction, Gram, Program
+from svmforms.statement.training import Training
 
 
 @dataclass(frozen=True)

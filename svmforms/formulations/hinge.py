@@ -10,8 +10,8 @@ from svmforms.data import Data
 from svmforms.errors import require
 from svmforms.formulations.lowered import Fit, Names
 from svmforms.formulations.tasks import Classification
-from svmforms.margin_problem import MarginProblem
-from svmforms.program import DecisionFunction, Gram, Program
+from svmforms.problems.margin import MarginProblem
+from svmforms.statement.program import DecisionFunction, Gram, Program
 
 
 @dataclass(frozen=True)

@@ -10,12 +10,12 @@ import numpy as np
 from svmforms.arrays import Array, Named
 from svmforms.certificate import Categories, Certificate, Residual, kkt_residuals, relative_gap
 from svmforms.certificate.bounds import least_stretch
-from svmforms.formulations.training import Training
-from svmforms.margin_problem import MarginProblem
 from svmforms.predictors import Hyperplane
+from svmforms.problems import BoxQP, Budgeted, Point
+from svmforms.problems.margin import MarginProblem
 from svmforms.route import Route
-from svmforms.signed import BoxQP, Budgeted, Point
 from svmforms.solution import Solution
+from svmforms.statement.training import Training
 
 Names = tuple[dict[str, Any], dict[str, Any]]  # variables, multipliers
 

@@ -8,7 +8,8 @@ from typing import Any
 
 from svmforms.errors import Interval, require
 from svmforms.solution import Solution
-from svmforms.solvers import settings, structured
+from svmforms.solvers import box
+from svmforms.solvers.conic import settings
 
 
 @dataclass(frozen=True)
@@ -29,17 +30,17 @@ class Options:
         if self.side not in (None, "primal", "dual"):
             raise ValueError(f"side must be 'primal' or 'dual', but it is {self.side!r}.")
         if self.solver is not None:
-            object.__setattr__(self, "solver", settings.solver_name(self.solver, structured.NAMES))
+            object.__setattr__(self, "solver", settings.solver_name(self.solver, box.NAMES))
         require("tol", self.tol, Interval(0, 1, includes_low=False, includes_high=False))
         if self.time_limit is not None:
             require("time_limit", self.time_limit, Interval(0, float("inf"), includes_low=False))
         if not isinstance(self.warm_start, Solution | None):
             raise TypeError("warm_start must be an earlier Solution on the same rows.")
-        if self.solver_options and self.solver in (None, *structured.NAMES):
+        if self.solver_options and self.solver in (None, *box.NAMES):
             raise ValueError("solver_options go to a cvxpy solver, so name one with solver=.")
         if self.solver and self.solver_options:
             settings.require_accepted(self.solver, self.solver_options)
-        if self.solver in structured.NAMES and (self.side or self.raw):
+        if self.solver in box.NAMES and (self.side or self.raw):
             raise ValueError(
                 f"side and raw apply to cvxpy's solvers, and {self.solver!r} is svmforms' own, "
                 f"which works on both sides at once. Leave them out."
@@ -52,4 +53,4 @@ class Options:
     @property
     def through_cvxpy(self) -> bool:
         """Whether the options ask for a cvxpy statement to be solved."""
-        return bool(self.side or self.raw or self.solver not in (None, *structured.NAMES))
+        return bool(self.side or self.raw or self.solver not in (None, *box.NAMES))

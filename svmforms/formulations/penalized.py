@@ -15,8 +15,8 @@ from svmforms.errors import require
 from svmforms.formulations.lowered import Fit, Names
 from svmforms.formulations.tasks import Classification, Regression
 from svmforms.losses import MarginLoss, ResidualLoss, as_loss
-from svmforms.margin_problem import MarginProblem
-from svmforms.program import DecisionFunction, Gram, Program
+from svmforms.problems.margin import MarginProblem
+from svmforms.statement.program import DecisionFunction, Gram, Program
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,8 @@ import numpy as np
 from svmforms.arrays import Array
 from svmforms.display import Table, Tabular
 from svmforms.errors import Interval, ParameterRangeError
-from svmforms.formulations.training import Training
-from svmforms.solvers.overlap import overlap
+from svmforms.solvers.simplex.overlap import overlap
+from svmforms.statement.training import Training
 
 SAMPLE = 1000  # rows whose overlap stands in when that of all rows is too large to measure
 
@@ -28,7 +28,7 @@ class ValidRanges(Tabular):
     @classmethod
     def of(cls, training: Training) -> ValidRanges:
         """The ranges, which cost a linear program."""
-        return cls._from(training.overlap, training)
+        return cls._from(_overlap(training), training)
 
     @classmethod
     def at_widest(cls, training: Training) -> ValidRanges:
@@ -58,6 +58,13 @@ class ValidRanges(Tabular):
         return Table("Valid ranges on these data", rows)
 
 
+def _overlap(training: Training) -> Array:
+    """Multipliers that put a point in both convex hulls, and add up to the least budget."""
+    if "overlap" not in training.remembered:
+        training.remembered["overlap"] = overlap(training.data, training.space)
+    return training.remembered["overlap"]
+
+
 def proved_overlap(training: Training) -> tuple[Array, bool]:
     """The overlap's multipliers, and whether they are those of all rows.
 
@@ -65,7 +72,7 @@ def proved_overlap(training: Training) -> tuple[Array, bool]:
     a point in both hulls, and their sum is at most B_min.
     """
     try:
-        return training.overlap, True
+        return _overlap(training), True
     except ValueError:  # a limit on the diagnosis must not refuse a problem that can be solved
         data, random = training.data, np.random.default_rng(0)
         sides = (random.permutation(np.flatnonzero(data.y == s))[: SAMPLE // 2] for s in (1, -1))

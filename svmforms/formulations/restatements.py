@@ -13,7 +13,7 @@ from svmforms.formulations.general.stated import Stated
 from svmforms.formulations.lowered import Lowered
 from svmforms.formulations.options import Options
 from svmforms.formulations.routes import solve_lowered
-from svmforms.formulations.training import Training
+from svmforms.statement.training import Training
 
 RESTATEMENTS = (
     "state_dual", "lower", "read_alpha", "name_results", "check_range", "diagnose", "translated",

@@ -15,9 +15,9 @@ from svmforms.formulations.lowered import Lowered
 from svmforms.formulations.options import Options
 from svmforms.route import Iterate, Route
 from svmforms.solution import Solution
-from svmforms.solvers import choice, structured
+from svmforms.solvers import box, policy
 from svmforms.solvers.monitor import Monitor, OutOfTime
-from svmforms.solvers.polish import finished
+from svmforms.solvers.polish.bands import finished
 
 Attempt = tuple[Certificate | None, Route]
 
@@ -75,12 +75,12 @@ def _attempts(lowered: Lowered, options: Options, monitor: Monitor) -> Iterator[
         yield from statements.attempts(lowered, options, monitor)
         return
     if options.solver:
-        choice.require_suitable(options.solver, qp)
+        policy.require_suitable(options.solver, qp)
     start = None if options.warm_start is None else lowered.start(options.warm_start)
-    for name, reason in [(options.solver, "named")] if options.solver else choice.choices(qp):
-        monitor.route = Route("both", name, reason, polish=structured.polish_name(qp))
+    for name, reason in [(options.solver, "named")] if options.solver else policy.choices(qp):
+        monitor.route = Route("both", name, reason, polish=box.polish_name(qp))
         for point in [None] if start is None else [start, None]:
-            certificate = structured.solve(qp, name, point, monitor)
+            certificate = box.solve(qp, name, point, monitor)
             monitor.note(certificate)
             polish = monitor.route.polish if monitor.pivots or name != "smo" else "none needed"
             yield certificate, replace(monitor.route, iterations=monitor.iterations, polish=polish)

@@ -11,13 +11,14 @@ import numpy as np
 from svmforms.certificate import Certificate, certify
 from svmforms.formulations.lowered import Lowered
 from svmforms.formulations.options import Options
-from svmforms.program import DecisionFunction
+from svmforms.problems import Point, SparseLP
 from svmforms.route import Route
-from svmforms.signed import Point, SparseLP
-from svmforms.solvers import conic, scaling, structured
+from svmforms.solvers import box, scaling
+from svmforms.solvers.conic import run as conic
+from svmforms.solvers.conic.settings import NEED_A_FACTOR, careful, deadline
 from svmforms.solvers.monitor import Monitor
-from svmforms.solvers.settings import NEED_A_FACTOR, careful, deadline
 from svmforms.spaces import FeatureSpace
+from svmforms.statement.program import DecisionFunction
 
 
 def attempts(
@@ -51,9 +52,9 @@ def attempts(
             return
         if not rough.gap < 1e-3:
             monitor.diagnose()
-        polished = structured.finish(qp, point, monitor)
+        polished = box.finish(qp, point, monitor)
         if polished.gap <= max(rough.gap, 1e-11):
-            yield polished, replace(route, polish=structured.polish_name(qp))
+            yield polished, replace(route, polish=box.polish_name(qp))
         else:
             yield rough, route
 

@@ -12,10 +12,10 @@ from svmforms.arrays import Array, Matrix, Named, shifted
 from svmforms.errors import NotCertifiedError, SolveInterrupted
 from svmforms.formulations.base import Formulation
 from svmforms.formulations.options import Options
-from svmforms.formulations.training import Training
 from svmforms.kernels import FeatureMap, Kernel
 from svmforms.solution import Solution
 from svmforms.spaces import FeatureSpace
+from svmforms.statement.training import Training
 
 
 class Classification(Formulation):

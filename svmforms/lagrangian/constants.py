@@ -14,7 +14,7 @@ from svmforms.data import Data
 from svmforms.lagrangian.known import Known
 from svmforms.lagrangian.notation import Math, name, sentence
 from svmforms.lagrangian.symbols import Product, Shape, Symbol
-from svmforms.program import Program
+from svmforms.statement.program import Program
 
 
 class NotDerivableError(ValueError):

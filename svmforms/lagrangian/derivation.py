@@ -16,7 +16,7 @@ from svmforms.lagrangian.printing import show
 from svmforms.lagrangian.reading import Reader
 from svmforms.lagrangian.slacks import Rewriter
 from svmforms.lagrangian.statement import Constraint, Statement
-from svmforms.program import Program
+from svmforms.statement.program import Program
 
 Values = dict[str, Array]
 

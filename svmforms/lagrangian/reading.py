@@ -24,7 +24,7 @@ from svmforms.lagrangian.operators import HOLE, Multiply, Rearrange
 from svmforms.lagrangian.printing import as_product, show
 from svmforms.lagrangian.statement import Constraint, Statement
 from svmforms.lagrangian.symbols import Product, Symbol
-from svmforms.program import Program
+from svmforms.statement.program import Program
 
 _ARGUMENT = Math(HOLE, HOLE)
 _FUNCTIONS = {"HuberAtom": "huber", "QuadForm": "quad_form", "Pnorm": "norm", "Power": "power"}

@@ -9,17 +9,17 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from svmforms import parallel
 from svmforms.arrays import Array
 from svmforms.data import Task, read_data
 from svmforms.formulations.base import Formulation
 from svmforms.formulations.options import Options
-from svmforms.formulations.training import Training
 from svmforms.kernels import Kernel
 from svmforms.multiclass import sharing
 from svmforms.multiclass.solution import Block, MulticlassSolution
+from svmforms.runtime import jobs, progress
+from svmforms.runtime.threads import own_threads
 from svmforms.solution import Solution
-from svmforms.threads import own_threads
+from svmforms.statement.training import Training
 
 Sides = tuple[
     int | None, int
@@ -124,15 +124,15 @@ class Scheme(ABC):
         problems = self.sides(len(classes_of(training)))
         starts = self._starts(warm_start, training, len(problems))
         with own_threads():
-            spaces = self._spaces(training, parallel.stays_here(n_jobs))
+            spaces = self._spaces(training, jobs.stays_here(n_jobs))
         work = partial(self._solve_part, training, spaces, replace(options, progress=False))
         counts = np.bincount(training.data.y)
         rows = max(counts.sum() if i is None else counts[i] + counts[j] for i, j in problems)
         at_once = sharing.solves_at_once(self.formulation, options, int(rows))
-        delay = sharing.bar_delay(options.progress)
-        with parallel.counting(len(problems), "problems", delay) as done:
+        delay = progress.bar_delay(options.progress)
+        with progress.counting(len(problems), "problems", delay) as done:
             items = list(zip(problems, starts, strict=True))
-            solutions = parallel.run(work, items, n_jobs, at_once, done)
+            solutions = jobs.run(work, items, n_jobs, at_once, done)
         blocks = self._blocks(training, solutions)
         return MulticlassSolution(
             self, tuple(solutions), tuple(blocks), training.kept, training.given.n

@@ -7,10 +7,9 @@ from typing import Any
 import numpy as np
 
 from svmforms.arrays import Array, take
-from svmforms.multiclass.sharing import LARGEST_SHARED_GRAM
-from svmforms.solvers.choice import CLASSROOM
-from svmforms.spaces import GramSpace, Space
-from svmforms.threads import spread
+from svmforms.runtime.threads import spread
+from svmforms.solvers.policy import CLASSROOM
+from svmforms.spaces import GramSpace, Space, Use
 
 LARGEST_PAIR = 4000  # beyond this, computing only the support vectors' kernel rows is quicker
 
@@ -23,7 +22,7 @@ class PairSpaces:
         self.members = [np.flatnonzero(y == c).astype(np.uint32) for c in range(y.max() + 1)]
         self.computed = not (space.explicit or isinstance(space, GramSpace))
         sizes = np.array([len(points) for points in self.members])
-        fits = sizes.max() < LARGEST_PAIR and sizes @ sizes <= LARGEST_SHARED_GRAM**2
+        fits = sizes.max() < LARGEST_PAIR and sizes @ sizes <= Use.MANY_SOLVES**2
         self.within: list[Array] = []
         if share and self.computed and fits:
             self.within = spread(lambda c: space.gram(self.members[c.start]), len(sizes), 1)
@@ -36,7 +35,7 @@ class PairSpaces:
             return self.space.restrict(points)
         if not self.within or len(points) <= CLASSROOM:
             return self.space.restrict(points).stored()
-        from svmforms.loops.blocks import weave  # numba is slow to load
+        from svmforms.spaces.blocks import weave  # numba is slow to load
 
         pairing = self.space.pairing
         across = pairing.evaluate(take(self.space.prepared, a), take(pairing.fixed, b))

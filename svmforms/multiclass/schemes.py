@@ -10,13 +10,13 @@ import numpy as np
 
 from svmforms.arrays import Array, frozen
 from svmforms.data import Data
-from svmforms.formulations.training import Training
 from svmforms.multiclass import sharing
 from svmforms.multiclass.base import Scheme, Sides, classes_of
 from svmforms.multiclass.pair_spaces import PairSpaces
 from svmforms.multiclass.solution import Block
 from svmforms.solution import Solution
-from svmforms.spaces import Space
+from svmforms.spaces import Space, Use
+from svmforms.statement.training import Training
 
 
 class OneVsOne(Scheme):
@@ -80,7 +80,7 @@ class OneVsRest(Scheme):
         return f
 
     def _spaces(self, training: Training, here: bool) -> Space:
-        return sharing.stored(training.space) if here else training.space
+        return training.space.held_for(Use.MANY_SOLVES) if here else training.space
 
     def _part(self, training: Training, spaces: Space, sides: Sides) -> Training:
         data = _binary(training.given, sides[1], np.array([False, True]))

@@ -13,8 +13,8 @@ from svmforms.arrays import Array, Matrix, frozen, take
 from svmforms.data import Data, read_queries
 from svmforms.display import Table, Tabular, listed
 from svmforms.predictors import Predictor
+from svmforms.runtime.threads import spread
 from svmforms.solution import Solution
-from svmforms.threads import spread
 
 if TYPE_CHECKING:
     import pandas as pd

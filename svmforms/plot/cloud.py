@@ -10,9 +10,10 @@ import numpy as np
 
 from svmforms.arrays import Array, Matrix
 from svmforms.data import read_queries
+from svmforms.data.dataset import KEPT_ENTRIES
 from svmforms.multiclass import MulticlassSolution
 from svmforms.plot.canvas import GREY, INK, Canvas, colour, described, marker, tint
-from svmforms.solution import KEPT_ENTRIES, Solution
+from svmforms.solution import Solution
 
 MOST_SHOWN = 1000  # more points than this only hide each other
 CROWD = 300  # past this many points they fade, and go behind the lines

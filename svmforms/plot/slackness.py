@@ -10,10 +10,10 @@ from matplotlib.axes import Axes
 from scipy import special
 
 from svmforms.arrays import Array
-from svmforms.margin_problem import MarginProblem
 from svmforms.plot.canvas import EDGE, GREY, GUIDE, STAR, Canvas, stroke, tint
 from svmforms.plot.cloud import Cloud, heading, pulls, require_solution, training_points
 from svmforms.plot.views import padded
+from svmforms.problems.margin import MarginProblem
 from svmforms.solution import Solution, least_margins
 
 MOST_CURVES = 12

@@ -11,7 +11,7 @@ import numpy as np
 
 from svmforms.arrays import Array
 from svmforms.certificate.report import DUAL, PRIMAL, SLACKNESS, STATIONARITY
-from svmforms.margin_problem import MarginProblem
+from svmforms.problems.margin import MarginProblem
 from svmforms.rational.reading import fraction, fractions
 
 

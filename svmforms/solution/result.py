@@ -13,6 +13,7 @@ from svmforms.arrays import Array, Matrix, Named, frozen
 from svmforms.certificate import Categories, KKTReport, Residual, relative_gap
 from svmforms.certificate.report import DEFAULT_TOL
 from svmforms.data import Data, read_queries
+from svmforms.data.dataset import KEPT_ENTRIES
 from svmforms.display import Table, Tabular
 from svmforms.errors import require
 from svmforms.predictors import Predictor
@@ -22,8 +23,6 @@ from svmforms.solution.views import point_frame, summary
 
 if TYPE_CHECKING:
     import pandas as pd
-
-KEPT_ENTRIES = 1_000_000  # a Solution keeps its own copy of an X up to this size
 
 
 @dataclass(frozen=True, eq=False, repr=False)

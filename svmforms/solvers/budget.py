@@ -13,7 +13,7 @@ from scipy import optimize
 
 from svmforms.arrays import EPS
 from svmforms.certificate import Certificate, certify
-from svmforms.signed import BoxQP, Budgeted, Point
+from svmforms.problems import BoxQP, Budgeted, Point
 from svmforms.solvers.monitor import Monitor
 
 Solve = Callable[[BoxQP, Point | None], Certificate]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 import time
 from collections.abc import Callable
 from typing import Any
@@ -11,23 +10,14 @@ import numpy as np
 
 from svmforms.arrays import Array
 from svmforms.certificate import Certificate, certify
+from svmforms.problems import BoxQP
 from svmforms.route import Route
-from svmforms.signed import BoxQP
-from svmforms.threads import abandoned
-
-QUIET_SECONDS = 2.0  # a solve that ends sooner shows no bar
+from svmforms.runtime.progress import bar_delay
+from svmforms.runtime.threads import abandoned
 
 
 class OutOfTime(Exception):
     """The time limit has passed."""
-
-
-def wants_progress(progress: bool | None) -> bool:
-    """By default, progress is shown in a terminal or a notebook, and kept out of logs."""
-    if progress is not None:
-        return progress
-    in_notebook = type(sys.stderr).__module__.startswith("ipykernel")
-    return in_notebook or (sys.stderr is not None and sys.stderr.isatty())
 
 
 class Monitor:
@@ -53,7 +43,7 @@ class Monitor:
         self.out_of_digits = False  # set once it is clear that float64 cannot hold the answer
         self.history: list[tuple[int, float, float, float]] = []
         self._latest: tuple[BoxQP, Array, Array | None] = (problem, np.zeros(len(problem)), None)
-        self._bar_after = (0 if progress else QUIET_SECONDS) if wants_progress(progress) else np.inf
+        self._bar_after = bar_delay(progress)
         self._bar: Any = None
 
     @property
@@ -79,7 +69,7 @@ class Monitor:
     def check(self, stage: str) -> None:
         """Show that the solve is alive, and stop it if its time is up."""
         seconds = self.seconds
-        if seconds >= self._bar_after:
+        if self._bar_after is not None and seconds >= self._bar_after:
             self._show(stage)
         if seconds > self.time_limit:
             raise OutOfTime

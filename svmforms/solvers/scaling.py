@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from svmforms.arrays import Array
-from svmforms.signed import BoxQP, Budgeted, SparseLP
+from svmforms.problems import BoxQP, Budgeted, SparseLP
 from svmforms.spaces import FeatureSpace
 
 

@@ -8,6 +8,7 @@ from typing import Any
 from svmforms.arrays import Array
 from svmforms.kernels import Kernel
 from svmforms.predictors import Predictor
+from svmforms.spaces.storage import Use
 
 
 class Space(ABC):
@@ -51,6 +52,10 @@ class Space(ABC):
     @abstractmethod
     def gram(self, points: Array | None = None) -> Array:
         """A new array with the Gram matrix of all points, or of ``points``."""
+
+    def held_for(self, use: Use) -> Space:
+        """This space, with its Gram matrix stored if it needs one and that pays."""
+        return self
 
     @abstractmethod
     def restrict(self, points: Array) -> Space:

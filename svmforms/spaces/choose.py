@@ -9,16 +9,16 @@ from svmforms.arrays import EPS, Array, Matrix, eigenvalue_rounding, offsets, sh
 from svmforms.errors import IndefiniteKernelError
 from svmforms.kernels import Kernel
 from svmforms.kernels.base import LARGEST_GRAM, require_gram_fits
+from svmforms.runtime.threads import blas_threads
 from svmforms.spaces.base import Space
 from svmforms.spaces.features import FeatureSpace
 from svmforms.spaces.gram import GramSpace, KernelSpace
-from svmforms.threads import blas_threads
+from svmforms.spaces.storage import Use
 
 FEW_FEATURES = 128  # up to here, features are quicker than kernel values
 MOST_FEATURES, MOST_ENTRIES = 20_000, 50_000_000  # what may be formed for accuracy's sake
 LARGE_KERNEL_VALUE = 1e4  # beyond this, a Gram matrix has rounded away digits that matter
 EXACT_EIGENVALUE = 3000  # points up to which a refusal gives the very least eigenvalue
-SMALL_GRAM = 600  # points whose Gram matrix is simply computed
 
 
 def feature_space(kernel: Kernel, X: Matrix, weights: Array) -> Space:
@@ -37,7 +37,7 @@ def feature_space(kernel: Kernel, X: Matrix, weights: Array) -> Space:
         if kernel.semidefinite:
             space = KernelSpace(kernel, pairing, pairing.prepare(points), kernel.diagonal(points))
             _require_finite(kernel, space.diagonal)
-            return space.stored() if space.N <= SMALL_GRAM else space
+            return space.held_for(Use.ANY)
         advice = "Use a built-in kernel, a FeatureMap or fewer rows."
         require_gram_fits(len(rows), LARGEST_GRAM, f"Testing {kernel!r} for convexity", advice)
         space = KernelSpace(kernel, pairing, pairing.prepare(points), np.ones(len(rows))).stored()
@@ -57,7 +57,7 @@ def _prefers_features(kernel: Kernel, X: Matrix) -> bool:
     affordable = dimension <= MOST_FEATURES and dimension * X.shape[0] <= MOST_ENTRIES
     if not (affordable and kernel.diagonal(X).max() > LARGE_KERNEL_VALUE):
         return False
-    return X.shape[0] > min(SMALL_GRAM, dimension) or not _well_conditioned(kernel.matrix(X, X))
+    return X.shape[0] > min(Use.ANY, dimension) or not _well_conditioned(kernel.matrix(X, X))
 
 
 def _well_conditioned(K: Array) -> bool:

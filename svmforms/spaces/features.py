@@ -10,9 +10,9 @@ from scipy import sparse
 from svmforms.arrays import EPS, Array, Matrix, column_moments, dense, take
 from svmforms.kernels import Kernel
 from svmforms.predictors import Hyperplane
+from svmforms.runtime.threads import spread
 from svmforms.spaces.base import Space
 from svmforms.spaces.products import squares, times, transposed_times
-from svmforms.threads import spread
 
 PER_THREAD = {False: 2**19, True: 2**18}  # dense and sparse entries that are worth a task
 

@@ -10,11 +10,10 @@ from scipy.linalg import lapack
 from svmforms.arrays import EPS, Array, Matrix, take
 from svmforms.kernels import Kernel, Linear, Pairing
 from svmforms.predictors import Expansion, kernel_product
+from svmforms.runtime.threads import blas_threads, spread
 from svmforms.spaces.base import Space
 from svmforms.spaces.features import FeatureSpace
-from svmforms.threads import blas_threads, spread
-
-STORED_BAND = 6000  # points of a subproblem whose Gram matrix is kept: 290 MB
+from svmforms.spaces.storage import Use
 
 
 class KernelSpace(Space):
@@ -76,14 +75,15 @@ class KernelSpace(Space):
         """This space with its whole Gram matrix computed once, for many solves to share."""
         return GramSpace(self.kernel, self.pairing, self.gram())
 
+    def held_for(self, use: Use) -> KernelSpace:
+        return self.stored() if use >= self.N else self
+
     def restrict(self, points: Array) -> KernelSpace:
         pairing, prepared = self.pairing.subset(points), take(self.prepared, points)
         return KernelSpace(self.kernel, pairing, prepared, self.diagonal[points])
 
     def split(self, rest: Array, points: Array, part: Space) -> tuple[Space, Array, Array | float]:
-        assert isinstance(part, KernelSpace)
-        part = part.stored() if part.N <= STORED_BAND else part
-        return part, np.zeros(part.N), self.values(rest, points)
+        return part.held_for(Use.BAND), np.zeros(part.N), self.values(rest, points)
 
     def predictor(self, w: Array, b: float | Array) -> Expansion:
         used = np.flatnonzero(w.reshape(self.N, -1).any(axis=1))
@@ -96,7 +96,7 @@ class KernelSpace(Space):
 def through_gram(space: FeatureSpace) -> KernelSpace:
     """Explicit features as a kernel, for when there are fewer points than features."""
     pairing = Pairing(Linear().matrix, space.X)
-    if space.N <= STORED_BAND and 4 * space.size >= space.N:
+    if space.N <= Use.BAND and 4 * space.size >= space.N:
         with blas_threads():
             return GramSpace(space.kernel, pairing, space.gram())
     return KernelSpace(space.kernel, pairing, space.X, space.diagonal)

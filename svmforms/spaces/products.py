@@ -14,20 +14,20 @@ from types import ModuleType
 import numpy as np
 
 from svmforms.arrays import Array, Matrix, dense, row_norms2
-from svmforms.threads import spread
+from svmforms.runtime.threads import spread
 
 ALL = slice(None)
 
 
 @cache
 def _loops() -> ModuleType:
-    return import_module("svmforms.loops.rows")
+    return import_module("svmforms.spaces.loops")
 
 
 def _compiled(X: Matrix) -> bool:
     if isinstance(X, np.ndarray):
         return False
-    return len(X.data) > 5000 or "svmforms.loops.rows" in sys.modules
+    return len(X.data) > 5000 or "svmforms.spaces.loops" in sys.modules
 
 
 def _ends(X: Matrix, rows: slice) -> Array:

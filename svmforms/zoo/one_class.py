@@ -10,9 +10,9 @@ from svmforms.data import Data
 from svmforms.errors import Interval, ParameterRangeError, require
 from svmforms.formulations.lowered import Fit, Names
 from svmforms.formulations.tasks import Unlabelled
-from svmforms.formulations.training import Training
-from svmforms.margin_problem import MarginProblem
-from svmforms.program import DecisionFunction, Program
+from svmforms.problems.margin import MarginProblem
+from svmforms.statement.program import DecisionFunction, Program
+from svmforms.statement.training import Training
 
 LARGEST_DIAGNOSIS = 1000  # points on which a dense linear program is worth a better message
 

@@ -11,8 +11,8 @@ from svmforms.data import Data
 from svmforms.errors import Interval, require
 from svmforms.formulations.lowered import Fit, Names
 from svmforms.formulations.tasks import Regression
-from svmforms.margin_problem import MarginProblem
-from svmforms.program import DecisionFunction, Program
+from svmforms.problems.margin import MarginProblem
+from svmforms.statement.program import DecisionFunction, Program
 
 
 @dataclass(frozen=True)

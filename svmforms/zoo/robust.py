@@ -10,7 +10,7 @@ import numpy as np
 from svmforms.data import Data
 from svmforms.errors import Interval, require
 from svmforms.formulations.tasks import Classification
-from svmforms.program import DecisionFunction, Program
+from svmforms.statement.program import DecisionFunction, Program
 
 
 @dataclass(frozen=True)

@@ -13,9 +13,9 @@ from svmforms.errors import Interval, require
 from svmforms.formulations.lowered import Fit, Names
 from svmforms.formulations.tasks import Unlabelled
 from svmforms.kernels import Kernel
-from svmforms.margin_problem import MarginProblem
-from svmforms.program import DecisionFunction, Program
+from svmforms.problems.margin import MarginProblem
 from svmforms.solution import Solution
+from svmforms.statement.program import DecisionFunction, Program
 
 
 @dataclass(frozen=True)

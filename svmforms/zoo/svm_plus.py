@@ -10,7 +10,7 @@ from svmforms.data import Data
 from svmforms.errors import require
 from svmforms.formulations.tasks import Classification
 from svmforms.kernels import Kernel, Linear
-from svmforms.program import DecisionFunction, Program
+from svmforms.statement.program import DecisionFunction, Program
 
 
 @dataclass(frozen=True)

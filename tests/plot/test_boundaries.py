@@ -174,7 +174,7 @@ def test_the_surface_carries_the_support_vectors():
 
 
 def test_large_data_are_thinned_and_may_be_passed_in(monkeypatch):
-    monkeypatch.setattr("svmforms.formulations.training.KEPT_ENTRIES", 1000)
+    monkeypatch.setattr("svmforms.statement.training.KEPT_ENTRIES", 1000)
     points, labels = sf.datasets.overlapping(5000)
     sol = sf.CSVC().solve(points, labels)
     with pytest.raises(ValueError, match="X="):

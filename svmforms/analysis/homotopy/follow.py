@@ -19,16 +19,16 @@ from svmforms.errors import NotCertifiedError
 from svmforms.formulations.lowered import ON_THE_EDGE, Lowered
 from svmforms.formulations.options import Options
 from svmforms.formulations.ranges import largest_budget
-from svmforms.formulations.training import Training
 from svmforms.kernels.base import require_gram_fits
+from svmforms.problems import BoxQP
 from svmforms.route import Route
-from svmforms.signed import BoxQP
 from svmforms.solution import Solution
-from svmforms.solvers.choice import CLASSROOM
 from svmforms.solvers.monitor import Monitor
-from svmforms.solvers.polish import polish
+from svmforms.solvers.policy import CLASSROOM
+from svmforms.solvers.polish.bands import polish
 from svmforms.spaces import FeatureSpace, KernelSpace, Space
 from svmforms.spaces.gram import through_gram
+from svmforms.statement.training import Training
 
 LARGEST_PATH_GRAM, LONGEST_PATH = 10_000, 50_000  # rows: 800 MB and about 500 MB
 MOST_WIDE_ENTRIES = 4_000_000

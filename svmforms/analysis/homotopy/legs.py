@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from svmforms.arrays import Array
-from svmforms.signed import BoxQP
+from svmforms.problems import BoxQP
 
 
 class Knot(NamedTuple):

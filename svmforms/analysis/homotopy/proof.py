@@ -17,9 +17,9 @@ import numpy as np
 from svmforms.analysis.homotopy.legs import Leg
 from svmforms.arrays import EPS, Array
 from svmforms.formulations.lowered import ON_THE_EDGE
-from svmforms.signed import BoxQP
+from svmforms.problems import BoxQP
+from svmforms.runtime.threads import spread
 from svmforms.spaces import FeatureSpace, GramSpace
-from svmforms.threads import spread
 
 NEAR = 1e-6  # a row that stays this far from the margin is out of reach of rounding
 TILE = 256  # columns of the Gram matrix whose moving rows stay in a core's own cache

@@ -9,7 +9,7 @@ from svmforms.analysis.homotopy.legs import Knot, Leg, first_basis
 from svmforms.analysis.homotopy.proof import Proof
 from svmforms.arrays import EPS, Array
 from svmforms.formulations.lowered import ON_THE_EDGE
-from svmforms.signed import BoxQP
+from svmforms.problems import BoxQP
 from svmforms.solvers.systems import factorise
 from svmforms.spaces import FeatureSpace
 
@@ -52,7 +52,7 @@ def trace(unit: BoxQP, start: Knot, r: Array, watched: Array, C_max: float) -> L
 
 
 def _by_features(unit: BoxQP, start: Knot, r: Array, watched: Array, end: float) -> Leg:
-    from svmforms.loops.projections import pivot
+    from svmforms.analysis.homotopy.projections import pivot
 
     space, (C, a, b, _), w = unit.space, start, start.vector
     assert isinstance(space, FeatureSpace)
@@ -76,7 +76,7 @@ def _moved(rows: Array, moves: Array) -> Array:
 
 
 def _by_gram(unit: BoxQP, start: Knot, r: Array, watched: Array, end: float) -> Leg:
-    from svmforms.loops.pivots import pivot
+    from svmforms.analysis.homotopy.pivots import pivot
 
     space, (C, a, b, _) = unit.space, start
     basis, shift = first_basis(unit, a, r)

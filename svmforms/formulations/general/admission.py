@@ -9,10 +9,10 @@ from typing import Any
 from svmforms.arrays import shifted
 from svmforms.data import Data
 from svmforms.formulations.general.inspection import holds, require_convex, require_kernel_valid
-from svmforms.formulations.training import Training
 from svmforms.kernels import Linear
-from svmforms.program import DecisionFunction, LinkedFunction, Program
 from svmforms.spaces import FeatureSpace
+from svmforms.statement.program import DecisionFunction, LinkedFunction, Program
+from svmforms.statement.training import Training
 
 
 @dataclass(frozen=True, eq=False)

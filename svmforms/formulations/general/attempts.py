@@ -11,16 +11,17 @@ import numpy as np
 
 from svmforms import lagrangian
 from svmforms.arrays import Array
-from svmforms.certificate.standard import ConeProgram, Verdict, judge
+from svmforms.certificate.verdict import Verdict, judge
 from svmforms.errors import NotCertifiedError
 from svmforms.formulations import outcome
 from svmforms.formulations.general.reading import Reading
 from svmforms.formulations.general.stated import Stated
 from svmforms.formulations.options import Options
+from svmforms.problems.cone_program import ConeProgram
+from svmforms.problems.scaling import Scaling
 from svmforms.route import Route
-from svmforms.solvers import settings
-from svmforms.solvers.general import backends, faces
-from svmforms.solvers.general.scaling import Scaling
+from svmforms.solvers.conic import driver as backends
+from svmforms.solvers.conic import faces, settings
 from svmforms.solvers.general.standard_form import StandardForm
 
 Attempt = tuple[Reading | None, Route]

@@ -14,7 +14,7 @@ from svmforms.data import read_numbers
 from svmforms.errors import require
 from svmforms.formulations.general.attempts import optimum
 from svmforms.formulations.general.stated import Stated
-from svmforms.formulations.training import Training
+from svmforms.statement.training import Training
 
 
 def check_stated(

@@ -16,8 +16,8 @@ from cvxpy.constraints import Equality, Inequality
 from svmforms.arrays import Array
 from svmforms.formulations.general.inspection import evaluate, holds, terms
 from svmforms.formulations.general.stated import Stated
-from svmforms.program import Program
 from svmforms.solution import least_margins
+from svmforms.statement.program import Program
 
 
 def excess(stated: Stated, values: Mapping[int, Array], f: Array) -> tuple[Array, float, bool]:

@@ -10,7 +10,7 @@ import qdldl
 from scipy import sparse
 
 from svmforms.arrays import Array, Matrix, dense, eigenvalue_rounding
-from svmforms.program import DecisionFunction, Program, written
+from svmforms.statement.program import DecisionFunction, Program, written
 
 # A term such as pos(w − 5) or huber(w) ignores w's direction at some sizes, so many are tried.
 SIZES = (1e-12, 1e-6, 1.0, 1.0, 1e6, 1e12, 1e24, 1e24)

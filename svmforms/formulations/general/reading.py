@@ -14,12 +14,13 @@ from scipy import linalg
 from svmforms.arrays import EPS, Array, frozen
 from svmforms.certificate import Residual
 from svmforms.certificate.report import DUAL, PRIMAL, SLACKNESS, STATIONARITY
-from svmforms.certificate.standard import ConeProgram, Verdict, judge
+from svmforms.certificate.verdict import Verdict, judge
 from svmforms.formulations.general.admission import Function
 from svmforms.formulations.general.stated import Stated
 from svmforms.predictors import Predictor
-from svmforms.solvers.general import completion
-from svmforms.solvers.general.scaling import Scaling
+from svmforms.problems.cone_program import ConeProgram
+from svmforms.problems.scaling import Scaling
+from svmforms.solvers.conic import completion
 from svmforms.spaces import FeatureSpace
 
 

@@ -16,17 +16,17 @@ from svmforms.formulations.general.results import Geometry, solution_of
 from svmforms.formulations.general.stated import Stated
 from svmforms.formulations.general.ties import may_slide, netted, settled
 from svmforms.formulations.options import Options
-from svmforms.formulations.training import Training
+from svmforms.runtime.threads import abandoned
 from svmforms.solution import Solution
-from svmforms.solvers import structured
-from svmforms.threads import abandoned
+from svmforms.solvers import box
+from svmforms.statement.training import Training
 
 
 def solve_stated(
     form: Any, training: Training, options: Options, started: float | None
 ) -> Solution:
     """The first answer that is proved, or certified with no proof to be had, or else the best."""
-    if options.record or options.solver in structured.NAMES:
+    if options.record or options.solver in box.NAMES:
         raise ValueError(
             f"{'record' if options.record else f'solver={options.solver!r}'} needs svmforms' own "
             f"solvers, which take a formulation only if it defines lower(). {type(form).__name__} "

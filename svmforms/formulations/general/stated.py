@@ -17,11 +17,11 @@ import numpy as np
 from scipy import sparse
 
 from svmforms.arrays import Array, Matrix, shifted
-from svmforms.certificate.standard import ConeProgram
 from svmforms.formulations.general.admission import Function, state
 from svmforms.formulations.general.inspection import require_semidefinite
-from svmforms.formulations.training import Training
+from svmforms.problems.cone_program import ConeProgram
 from svmforms.solvers.general.standard_form import StandardForm
+from svmforms.statement.training import Training
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,10 +6,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from svmforms.certificate.standard import judge
+from svmforms.certificate.verdict import judge
 from svmforms.formulations.general.reading import Reading
 from svmforms.formulations.general.results import Geometry
-from svmforms.solvers.general import completion, faces
+from svmforms.solvers.conic import completion, faces
 
 
 def may_slide(reading: Reading, geometry: Geometry) -> bool:

@@ -11,10 +11,10 @@ import numpy as np
 from scipy import sparse
 
 from svmforms.arrays import Array, dense
-from svmforms.certificate.cones import Cones
-from svmforms.certificate.standard import ConeProgram
-from svmforms.program import Program
-from svmforms.solvers.conic import compiled
+from svmforms.problems.cone_program import ConeProgram
+from svmforms.problems.cones import Cones
+from svmforms.solvers.conic.run import compiled
+from svmforms.statement.program import Program
 
 
 class StandardForm:

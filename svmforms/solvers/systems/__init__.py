@@ -12,7 +12,7 @@ Every group must have a row. Rows that depend on the others keep dβ = 0.
 from __future__ import annotations
 
 from svmforms.arrays import Array
-from svmforms.signed import BoxQP
+from svmforms.problems import BoxQP
 from svmforms.solvers.systems.base import System
 from svmforms.solvers.systems.direct import GramSystem, OrthogonalSystem
 from svmforms.solvers.systems.iterative import IterativeSystem

@@ -7,7 +7,7 @@ from abc import ABC, abstractmethod
 import numpy as np
 
 from svmforms.arrays import Array
-from svmforms.signed import BoxQP
+from svmforms.problems import BoxQP
 
 Step = tuple[Array, Array, Array]
 

@@ -9,9 +9,9 @@ from scipy import linalg
 from scipy.linalg import blas, lapack
 
 from svmforms.arrays import EPS, Array, dense, take
+from svmforms.runtime.threads import blas_threads
 from svmforms.solvers.systems.base import Anchored
 from svmforms.spaces import FeatureSpace
-from svmforms.threads import blas_threads
 
 THREADED_FACTOR = 1200  # rows of a matrix that is worth BLAS's threads
 

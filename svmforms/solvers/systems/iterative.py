@@ -8,12 +8,10 @@ import numpy as np
 from scipy.sparse.linalg import LinearOperator, cg
 
 from svmforms.arrays import Array
-from svmforms.signed import BoxQP
+from svmforms.problems import BoxQP
 from svmforms.solvers.systems.base import Anchored, System
 from svmforms.solvers.systems.normal import NormalSystem
-from svmforms.spaces import FeatureSpace, GramSpace, KernelSpace
-
-LARGEST_STORED = 12_000  # points whose Gram matrix is kept for the products: 1.15 GB
+from svmforms.spaces import FeatureSpace, GramSpace, KernelSpace, Use
 
 
 class IterativeSystem(Anchored):
@@ -26,8 +24,7 @@ class IterativeSystem(Anchored):
             self.space.explicit or isinstance(self.space, GramSpace)
         ):
             self.part, self.at = self.space.restrict(self.points), np.arange(len(rows))
-            if isinstance(self.part, KernelSpace) and self.part.N <= LARGEST_STORED:
-                self.part = self.part.stored()
+            self.part = self.part.held_for(Use.NEWTON)
         self.model = None if self.space.explicit else self._low_rank(qp, rows)
 
     def factor(self) -> None:

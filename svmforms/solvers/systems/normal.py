@@ -8,7 +8,7 @@ import numpy as np
 from scipy.linalg import lapack
 
 from svmforms.arrays import Array, take
-from svmforms.signed import BoxQP
+from svmforms.problems import BoxQP
 from svmforms.solvers.systems.base import Step, System
 from svmforms.spaces import FeatureSpace
 from svmforms.spaces.products import times, transposed_times, weighted_gram

@@ -1,0 +1,71 @@
+"""Units for a ``ConeProgram`` in which its numbers are near one."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from svmforms.arrays import Array, Matrix
+from svmforms.problems.cone_program import ConeProgram
+
+
+@dataclass(frozen=True, eq=False)
+class Scaling:
+    """x = columns∘x′, with each row multiplied by ``rows`` and the objective divided by ``cost``.
+
+    All are powers of two, so the scaled program is exactly the same problem.
+    """
+
+    columns: Array
+    rows: Array
+    cost: float
+
+    @classmethod
+    def of(cls, program: ConeProgram, softness: float = 1.0) -> Scaling:
+        """Units in which the numbers are near one, if multipliers are ``softness`` times prices."""
+        A, P, counts = program.A, program.P.diagonal(), np.diff(program.A.indptr)
+        unit = _typical(program.b) or 1.0
+        prices = np.abs(program.q)
+        prices = prices[prices > 1e-11 * prices.max()]  # a sum over a centred column is only noise
+        price = softness * (_typical(prices) or unit * _typical(P, 0.9) or 1.0)
+        # A variable is held down by its column's size, or by its curvature if that is stronger.
+        column = np.repeat(np.arange(len(counts)), counts)
+        squares = np.bincount(column, A.data**2, len(counts)) / np.maximum(counts, 1)
+        size = np.sqrt(squares + P * unit / price)
+        columns, longest = _power_of_two(unit / np.where(size > 0, size, 1)), np.zeros(A.shape[0])
+        np.maximum.at(longest, A.indices, np.abs(A.data) * columns[column])
+        longest = program.cones.pooled(longest, np.maximum)
+        rows = _power_of_two(1 / np.where(longest > 0, longest, unit))
+        return cls(columns, rows, float(_power_of_two(unit * price)))
+
+    def apply(self, program: ConeProgram) -> ConeProgram:
+        """The program in these units."""
+        columns, rows, cost = self.columns, self.rows, self.cost
+        P, A = _rescaled(program.P, columns / cost, columns), _rescaled(program.A, rows, columns)
+        q, b = program.q * columns / cost, program.b * rows
+        return ConeProgram(P, q, A, b, program.cones, program.offset / cost)
+
+    def scaled(self, x: Array, z: Array) -> tuple[Array, Array]:
+        """A candidate in these units."""
+        return x / self.columns, z / (self.rows * self.cost)
+
+    def unscaled(self, x: Array, z: Array) -> tuple[Array, Array]:
+        """A candidate in the program's own units."""
+        return x * self.columns, z * (self.rows * self.cost)
+
+
+def _rescaled(M: Matrix, rows: Array, columns: Array) -> Matrix:
+    """diag(rows) M diag(columns), for M in CSC format."""
+    factors = rows[M.indices] * np.repeat(columns, np.diff(M.indptr))
+    return sparse.csc_array((M.data * factors, M.indices, M.indptr), M.shape)
+
+
+def _typical(values: Array, quantile: float = 0.5) -> float:
+    sizes = np.sort(np.abs(values[values != 0]))
+    return float(sizes[int(quantile * len(sizes))]) if len(sizes) else 0.0
+
+
+def _power_of_two(values: Array | float) -> Array:
+    return np.exp2(np.round(np.log2(values)))

@@ -1,0 +1,1 @@
+"""What any long computation needs: threads, independent jobs, progress bars and the compiler."""

@@ -1,0 +1,1 @@
+"""Any cone program, through a general solver such as Clarabel."""

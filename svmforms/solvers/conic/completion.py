@@ -1,0 +1,84 @@
+"""Filling in the rest of a candidate for a ``ConeProgram``, of which a part is given."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+from scipy import optimize, sparse
+
+from svmforms.arrays import Array
+from svmforms.certificate.verdict import Verdict, judge
+from svmforms.problems.cone_program import ConeProgram
+from svmforms.solvers.conic import driver as backends
+from svmforms.solvers.conic import faces
+from svmforms.solvers.conic.settings import TIGHT
+
+FINE = {"primal_feasibility_tolerance": 1e-10, "dual_feasibility_tolerance": 1e-10}
+
+
+def _optimum(program: ConeProgram) -> Verdict | None:
+    point = backends.run(program, "CLARABEL", TIGHT["CLARABEL"]).point
+    return point and faces.polish(program, judge(program, *point), 10)
+
+
+def _without(program: ConeProgram, dropped: Array) -> ConeProgram:
+    """The program without some of its linear rows, which are given as a mask."""
+    cones = program.cones
+    zero = cones.zero - int(dropped[: cones.zero].sum())
+    cones = replace(cones, zero=zero, nonneg=cones.linear - int(dropped.sum()) - zero)
+    return replace(program, A=program.A[~dropped], b=program.b[~dropped], cones=cones)
+
+
+def with_variables(program: ConeProgram, x: Array, given: Array) -> Array:
+    """x with the best values for the variables outside the mask ``given``, if any are feasible."""
+    if given.all():
+        return x
+    held, A = np.where(given, x, 0), program.A[:, ~given]
+    q, b = (program.q + program.P @ held)[~given], program.b - program.A @ held
+    settled = (A.count_nonzero(axis=1) == 0) & (np.arange(len(b)) < program.cones.linear)
+    found = _optimum(
+        _without(ConeProgram(program.P[~given][:, ~given], q, A, b, program.cones), settled)
+    )
+    held[~given] = x[~given] if found is None else found.x
+    return held
+
+
+def with_multipliers(program: ConeProgram, x: Array, z: Array, given: Array) -> Array:
+    """z with the multipliers outside the mask ``given`` that come nearest to making x optimal.
+
+    The given ones price their rows in the objective. That Lagrangian may be unbounded, so it is
+    minimised with a pull towards x, which is no pull at all if the candidate is optimal.
+    """
+    if given.all():
+        return z
+    held, stiffness = np.where(given, z, 0), np.abs(z).mean() / (np.abs(x).mean() or 1.0) or 1.0
+    P = program.P + stiffness * sparse.eye_array(len(x), format="csc")
+    q = program.q + program.A.T @ held - stiffness * x
+    found = _optimum(_without(replace(program, P=P, q=q), given))
+    held[~given] = z[~given] if found is None else found.z
+    return held
+
+
+def extremes(program: ConeProgram, at: Verdict, fixed: Array, column: int) -> list[Array | None]:
+    """The optima at which one variable is least and greatest, with None for an infinite end.
+
+    Variables that are curved, in a curved cone, or among ``fixed``, stay as they are.
+    """
+    linear = np.arange(len(at.z)) < program.cones.linear
+    free = (program.P.diagonal() == 0) & (program.transposes[1] @ ~linear == 0)
+    free[fixed] = False
+    if not free[column]:
+        return [at.x, at.x]
+    tight = (np.arange(len(at.z)) < program.cones.zero) | (at.z > 0) | ~linear
+    A, ends = program.A[:, free].tocsr(), []
+    for sign in (1, -1):
+        cost = sign * (np.flatnonzero(free) == column)
+        room = np.maximum(at.s[~tight], 0)
+        found = optimize.linprog(
+            cost, A[~tight], room, A[tight], np.zeros(tight.sum()), (None, None), options=FINE
+        )
+        end = at.x.copy()
+        end[free] += found.x if found.success else 0
+        ends.append(None if found.status == 3 else end)
+    return ends

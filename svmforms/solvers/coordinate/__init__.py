@@ -1,0 +1,1 @@
+"""Dual coordinate descent, for sparse and wide data."""

@@ -1,0 +1,1 @@
+"""From a nearly optimal point of a box to the exact optimum."""

@@ -1,0 +1,1 @@
+"""The linear programs, by HiGHS's simplex method."""

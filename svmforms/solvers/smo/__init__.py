@@ -1,0 +1,1 @@
+"""Sequential minimal optimisation, for kernels and for wide dense data."""

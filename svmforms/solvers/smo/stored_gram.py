@@ -1,0 +1,104 @@
+"""SMO on kernel values that are at hand: a whole stored Gram matrix, or a working set's block."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from svmforms.arrays import Array
+from svmforms.certificate import Certificate, certify
+from svmforms.problems import BoxQP, Point
+from svmforms.solvers.monitor import Monitor
+from svmforms.solvers.polish.bands import exact
+from svmforms.spaces import GramSpace
+
+ROUNDING = 1e-14  # a violation, as a share of the targets' scale, that leaves nothing to polish
+NEAR = 1e-4  # and one from which the polish can take over
+CACHE = 2**26  # single-precision kernel values: 270 MB
+
+
+def solve(qp: BoxQP, beta: Array, values: Array, monitor: Monitor, tol: float = ROUNDING) -> Point:
+    """From a feasible β and its values to violations within ``tol``, if SMO gets there quickly."""
+    b = run(qp, beta, values, monitor, tol * qp.reach(values))
+    return Point(beta, qp.combine(beta), b, values)
+
+
+def run(qp: BoxQP, beta: Array, values: Array, monitor: Monitor, tol: float) -> Array:
+    """Improve ``beta`` and ``values`` in place on the stored matrix. Returns the intercepts."""
+    assert isinstance(qp.space, GramSpace)
+    patience = 20_000 + 20 * len(qp)  # steps that cost about as much as a polish
+    reach, taken = scale(qp, values, values), 0
+    while True:
+        most = allowance(patience, monitor)
+        steps, violation, b = improve(qp, None, qp.space.K, beta, values, tol, reach, most)
+        monitor.step(qp, beta, None, "SMO", steps)
+        reach, taken = scale(qp, values, b), taken + steps
+        if steps < most or taken >= (1 if violation <= NEAR * reach else 5) * patience:
+            return b
+
+
+def scale(qp: BoxQP, values: Array, b: Array) -> float:
+    """What a violation is measured against: the targets, or the spread of a nearly constant f."""
+    return min(qp.reach(b), float(np.ptp(values)) or np.inf)
+
+
+def allowance(most: int, monitor: Monitor) -> int:
+    """The steps until the next report: few at first if they are recorded, to show the descent."""
+    return min(most, 1 + monitor.iterations // 4) if monitor.record else most
+
+
+def improve(
+    qp: BoxQP,
+    rows: Array | None,
+    K: Array,
+    beta: Array,
+    values: Array,
+    tol: float,
+    reach: float,
+    most: int,
+) -> tuple[int, float, Array]:
+    """``loops.pairs.descend`` on all rows, or on ``rows`` if K, β and the values are theirs."""
+    from svmforms.solvers.smo.loops import LANES, descend  # numba is slow to load
+
+    n, chosen = len(beta), slice(None) if rows is None else rows
+    points = qp.points(np.arange(n)) if rows is None else np.arange(n)
+    t, d, group = (np.array(each[chosen]) for each in (qp.t, qp.d, qp.group))
+    lo, hi = np.maximum(qp.lo[chosen], -1e300), np.minimum(qp.hi[chosen], 1e300)
+    b = np.zeros(len(qp.sums))
+    cache = np.empty(min((n + 3) * (n + len(b) * LANES), CACHE), np.float32)
+    K, rows_and_box = np.ascontiguousarray(K), (points.astype(np.uint32), t, d, lo, hi, group)
+    steps, violation = descend(K, rows_and_box, beta, values, b, tol, reach, most, cache)
+    return steps, violation, b
+
+
+def bounds(qp: BoxQP, point: Point) -> Certificate:
+    """What a point from ``solve`` proves, with no polish."""
+    beta = qp.feasible(point.beta)
+    return certify(qp, beta, qp.combine(beta), point.b, settle=True)
+
+
+def as_it_stands(qp: BoxQP, point: Point) -> Certificate | None:
+    """The point's bounds if it is exact, with no doubt about which multipliers are at a bound."""
+    beta = point.beta
+    room = np.minimum(beta - qp.lo, qp.hi - beta)
+    doubtful = ((room > 0) & (room < 1e-8 * np.abs(beta).max())).any()
+    opposed = np.count_nonzero(beta) > np.count_nonzero(qp.per_point(np.abs(beta)))  # α and α*
+    if doubtful or opposed or not isinstance(qp.space, GramSpace):
+        return None
+    found = bounds(qp, point)
+    return found if exact(found) else None
+
+
+def following(qp: BoxQP, earlier: Certificate | None) -> tuple[Array, Array]:
+    """A feasible β and its values from a related problem's answer, grown as the caps have grown."""
+    if earlier is None or len(earlier.problem) != len(qp):
+        beta = qp.feasible(np.zeros(len(qp)))
+        return beta, qp.space.values(qp.combine(beta))
+    old = earlier.point.beta
+    caps, new_caps = (np.where(old > 0, box.hi, box.lo) for box in (earlier.problem, qp))
+    capped = (old == caps) & (old != 0) & np.isfinite(new_caps)
+    first = capped.argmax()
+    growth = new_caps[first] / caps[first] if capped[first] else 1
+    beta = qp.feasible(np.where(capped, new_caps, growth * old))
+    if np.abs(beta - growth * old).sum() <= 1e-14 * np.abs(beta).sum():  # spares a pass over K
+        return beta, growth * earlier.point.values
+    return beta, qp.space.values(qp.combine(beta))

@@ -1,0 +1,160 @@
+"""Sequential minimal optimisation, on a stored Gram matrix or on working sets with shrinking.
+
+Without a stored matrix, each round takes the rows that violate the KKT conditions most, optimises
+them on their own small Gram matrix, and brings f up to date with one batch of kernel rows. Once
+most rows have settled on a bound, the others become a smaller problem, solved the same way.
+"""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from svmforms.arrays import EPS, Array
+from svmforms.problems import BoxQP, Point
+from svmforms.solvers.monitor import Monitor
+from svmforms.solvers.smo import stored_gram
+from svmforms.solvers.smo.row_cache import CachedRows
+from svmforms.solvers.smo.stored_gram import NEAR
+from svmforms.spaces import GramSpace, KernelSpace
+
+BLOCK = 512  # rows of a working set
+WHOLE = 1000  # points of a shrunken problem whose Gram matrix is simply computed
+SINGLE = float(np.finfo(np.float32).eps) / EPS
+
+
+def solve(qp: BoxQP, start: Point | None, monitor: Monitor) -> Point:
+    """A point that is near enough for the polish, or as far as SMO gets at a useful pace.
+
+    On a stored Gram matrix, steps are so cheap that it mostly goes all the way to the optimum.
+    """
+    beta = qp.feasible(np.zeros(len(qp)) if start is None else start.beta)
+    values = qp.space.values(qp.combine(beta))
+    if isinstance(qp.space, GramSpace):
+        return stored_gram.solve(qp, beta, values, monitor)
+    search = _Search(qp, beta, values, monitor, monitor.iterations + 150 * len(qp) + 20_000)
+    search.run()
+    return Point(beta, qp.combine(beta), search.intercepts(), values)
+
+
+class _Search:
+    """Improves ``beta`` and ``values`` in place, until the monitor has counted ``most`` steps."""
+
+    def __init__(
+        self,
+        qp: BoxQP,
+        beta: Array,
+        values: Array,
+        monitor: Monitor,
+        most: int,
+        single: bool = True,
+    ) -> None:
+        self.qp, self.beta, self.values, self.monitor, self.most = qp, beta, values, monitor, most
+        self.kept = np.zeros(0, dtype=np.intp)
+        self.single = single
+        self._open()
+        self._survey()
+
+    def _open(self) -> None:
+        space = self.qp.space
+        assert isinstance(space, KernelSpace)
+        self.rows = CachedRows(space, self.single, BLOCK, self.qp.parent is not None)
+
+    def _survey(self) -> None:
+        """Each row's residual if it can rise and if it can fall, and each group's extremes."""
+        qp = self.qp
+        self.r = qp.t - qp.per_row(self.values)
+        if qp.smooth:
+            self.r -= qp.d * self.beta
+        self.up = np.where(self.beta < qp.hi, self.r, -np.inf)
+        self.down = np.where(self.beta > qp.lo, self.r, np.inf)
+        self.high = np.array([self.up[rows].max() for rows in qp.members])
+        self.low = np.array([self.down[rows].min() for rows in qp.members])
+
+    def intercepts(self) -> Array:
+        """The middle of each group's extremes."""
+        high, low = self.high, self.low
+        return (np.where(np.isinf(high), low, high) + np.where(np.isinf(low), high, low)) / 2
+
+    def run(self, enough: float = 0.0, outer_reach: float = 0.0) -> None:
+        """Rounds until the violation is ``enough``, or ``NEAR`` on the whole problem's scale."""
+        rounds = 0
+        while self.monitor.iterations < self.most:
+            violation = (self.high - self.low).max()
+            reach = outer_reach or stored_gram.scale(self.qp, self.values, self.intercepts())
+            noise = (
+                self.qp.space.noise(self.qp.per_point(self.beta)).max() if rounds % 8 == 0 else 0
+            )
+            if not violation > max(NEAR * reach, 100 * noise, enough):
+                return
+            if self.single and noise * SINGLE > 2e-3 * reach:
+                if self.qp.parent is not None:
+                    return  # only the whole problem can compute its values afresh
+                self.single = False
+                self._open()
+                self.values[:] = self.qp.space.values(self.qp.combine(self.beta))
+            elif not (rounds % 4 == 3 and self._shrunk(violation, reach)):
+                self._round(max(NEAR * reach * 0.9, 0.25 * violation), reach)
+            self._survey()
+            rounds += 1
+
+    def _round(self, tol: float, reach: float) -> None:
+        qp = self.qp
+        rows = self._working_set()
+        points, before = qp.points(rows), self.beta[rows]
+        K, beta = self.rows.block(points), before.copy()
+        most = stored_gram.allowance(4 * len(rows), self.monitor)
+        steps, _, _ = stored_gram.improve(qp, rows, K, beta, self.values[points], tol, reach, most)
+        self.beta[rows] = beta
+        self._spread(points, beta - before)
+        self.kept = rows[(qp.lo[rows] < beta) & (beta < qp.hi[rows])]
+        self.monitor.step(qp, self.beta, None, "SMO", steps if steps == most else max(steps, 50))
+
+    def _spread(self, points: Array, change: Array) -> None:
+        if self.qp.samples is not None:
+            points, where = np.unique(points, return_inverse=True)
+            change = np.bincount(where, change)
+        moved = np.flatnonzero(change)
+        self.rows.add(self.values, points[moved], change[moved])
+
+    def _working_set(self) -> Array:
+        """The worst violators from both ends of each group, and the last round's free rows."""
+        kept = self.kept
+        if len(kept) > BLOCK // 2:
+            kept = np.random.default_rng(self.monitor.iterations).permutation(kept)[: BLOCK // 2]
+        count, chosen = (BLOCK - len(kept)) // (2 * len(self.qp.sums)), [kept]
+        for scores in (-self.up, self.down.copy()):
+            scores[kept] = np.inf
+            for members in self.qp.members:
+                part = scores[members]
+                best = np.argpartition(part, min(count, len(part) - 1))[:count]
+                best = best[part[best] < np.inf]
+                chosen.append(best if isinstance(members, slice) else members[best])
+        return np.unique(np.concatenate(chosen))
+
+    def _shrunk(self, violation: float, reach: float) -> bool:
+        """Solve for the unsettled rows alone, if they are few enough to be worth it."""
+        qp = self.qp
+        b = self.intercepts()
+        slack = 0.15 * violation + 0.02 * reach
+        unsettled = (self.up > (b - slack)[qp.group]) | (self.down < (b + slack)[qp.group])
+        rows = np.flatnonzero(unsettled)
+        points = qp.points(rows)
+        if len(rows) > 0.3 * qp.space.N or len(np.unique(qp.group[rows])) < len(qp.sums):
+            return False
+        before = self.beta[rows]
+        part, values = qp.within(rows, self.beta), self.values[points]
+        beta, enough = before.copy(), 0.15 * violation if violation > 0.1 * reach else 0
+        if len(rows) <= WHOLE:
+            part = replace(part, space=part.space.stored())  # type: ignore[attr-defined]
+            stored_gram.run(part, beta, values, self.monitor, max(enough, 0.5 * NEAR * reach))
+        else:
+            _Search(part, beta, values, self.monitor, self.most, self.single).run(enough, reach)
+        if (beta == before).all():
+            return False
+        self.beta[rows] = beta
+        for start in range(0, len(rows), BLOCK):
+            batch = slice(start, start + BLOCK)
+            self._spread(points[batch], beta[batch] - before[batch])
+        return True

@@ -1,0 +1,1 @@
+"""What a formulation states, and what is read from it."""

@@ -1,0 +1,157 @@
+"""Data made ready to solve on, which many solves can share."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy import linalg, sparse
+
+from svmforms.arrays import Array, Matrix, eigenvalue_rounding, frozen, shifted
+from svmforms.data import Data, read_matrix
+from svmforms.data.dataset import KEPT_ENTRIES
+from svmforms.errors import IndefiniteKernelError
+from svmforms.kernels import Linear, as_kernel
+from svmforms.kernels.base import require_gram_fits
+from svmforms.spaces import FeatureSpace, GramSpace, KernelSpace, Space, feature_space
+from svmforms.statement.program import DecisionFunction, Gram
+
+LARGEST_CVXPY_GRAM = 5000  # cvxpy and its solver hold about 200 bytes for each entry
+
+
+@dataclass(frozen=True, eq=False)
+class Training:
+    """The data as it was ``given``, and its rows of positive weight in feature ``space``."""
+
+    given: Data
+    space: Space
+
+    @classmethod
+    def of(cls, given: Data, kernel: Any) -> Training:
+        """Fit the kernel, and test it."""
+        return cls(given, feature_space(as_kernel(kernel), given.X, given.weights))
+
+    @cached_property
+    def rows(self) -> Array:
+        """The rows that have a positive weight."""
+        return np.flatnonzero(self.given.weights)
+
+    @cached_property
+    def data(self) -> Data:
+        """Those rows alone, which is what a statement sees."""
+        return self.given if len(self.rows) == self.given.N else self.given.subset(self.rows)
+
+    def expand(self, values: Array) -> Array:
+        """Values along the last axis for the rows of ``data``, with zeros for the other rows."""
+        if self.data is self.given:
+            return values
+        whole = np.zeros((*values.shape[:-1], self.given.N), dtype=values.dtype)
+        whole[..., self.rows] = values
+        return whole
+
+    @cached_property
+    def kept(self) -> Data:
+        """What a ``Solution`` keeps of the data, safe from the caller's later changes."""
+        X = self.given.X
+        if X.size > KEPT_ENTRIES:
+            return replace(self.given, X=None)
+        return replace(self.given, X=X.copy() if sparse.issparse(X) else frozen(X.copy()))
+
+    @cached_property
+    def remembered(self) -> dict[str, Any]:
+        """What has been worked out from these data alone, for the solves that share them."""
+        return {}
+
+    @cached_property
+    def _stored(self) -> GramSpace:
+        assert isinstance(self.space, KernelSpace)
+        advice = (
+            "svmforms' own solvers need no such matrix. They take a formulation that defines "
+            "lower(), as every built-in does, when you leave out side and solver."
+        )
+        require_gram_fits(self.space.N, LARGEST_CVXPY_GRAM, "The cvxpy route", advice)
+        return self.space.stored()
+
+    def features(self, centred: bool) -> FeatureSpace:
+        """Explicit features: the space's own, or a factor of its Gram matrix.
+
+        ``centred`` allows them to be moved, which changes nothing if the intercept is free.
+        """
+        if isinstance(self.space, FeatureSpace):
+            return self.space
+        centred = centred or not self.has_origin
+        if centred not in self._factors:
+            self._factors[centred] = self._stored.factor(centred)
+        return self._factors[centred]
+
+    @cached_property
+    def _factors(self) -> dict[bool, FeatureSpace]:
+        return {}
+
+    @cached_property
+    def has_origin(self) -> bool:
+        """Whether K itself is positive semidefinite, and not only once it is centred."""
+        if self.space.kernel.semidefinite:
+            return True
+        K = self.space.gram()
+        K[np.diag_indices(len(K))] += eigenvalue_rounding(len(K), np.abs(K).max())
+        return linalg.lapack.dpotrf(K.T, overwrite_a=True)[1] == 0
+
+    def require_origin(self, owner: str) -> None:
+        """Raise unless b has a meaning of its own, as it has not if only centred K is valid."""
+        if not self.has_origin:
+            least = float(linalg.eigvalsh(self.space.gram(), subset_by_index=(0, 0))[0])
+            raise IndefiniteKernelError(
+                f"{owner} puts a price or a constraint on b, so it needs K itself to be positive "
+                f"semidefinite, but {self.space.kernel!r} gives it the eigenvalue {least:.4g}. "
+                f"Choose another kernel.",
+                least,
+            )
+
+    def require_extras_read(self, owner: str) -> None:
+        """Raise if the statement left an extra array unread, since its name is likely a typo."""
+        if self.data.extra.unread:
+            raise TypeError(
+                f"{sorted(self.data.extra.unread)} is not an option of solve, and {owner} reads "
+                f"no extra array of that name."
+            )
+
+    def beside(self, X: Any, kernel: Any) -> Training:
+        """The same samples with other features, another kernel, or both."""
+        if X is None:
+            return self if kernel is None else Training.of(self.given, kernel)
+        X = read_matrix(X)
+        if X.shape[0] != self.data.N:
+            raise ValueError(f"Another function's X needs {self.data.N} rows, not {X.shape[0]}.")
+        return Training.of(replace(self.data, X=X, columns=None), kernel or Linear())
+
+    @property
+    def classes(self) -> int | None:
+        """How many decision functions there are, if there is one for each class."""
+        classes = self.given.classes
+        return len(classes) if classes is not None and self.given.task == "multiclass" else None
+
+    def _matrix(self, centred: bool) -> Matrix:
+        space = self.features(centred)
+        return space.X if centred else shifted(space.X, -space.origin)
+
+    def decision_function(self, name: str = "") -> DecisionFunction:
+        """f as the textbook has it."""
+        return DecisionFunction(
+            self._matrix(centred=False),
+            self.data.y,
+            classes=self.classes,
+            name=name,
+            beside=lambda name, X, kernel: self.beside(X, kernel).decision_function(name),
+        )
+
+    def gram(self, centred: bool = False, unit: float = 1.0) -> Gram:
+        """The inner products for a dual."""
+        K = None
+        if not self.space.explicit:
+            moved = centred or not self.has_origin
+            K = self._stored.centred() if moved else self._stored.K
+            K = (K + K.T) / 2
+        return Gram(lambda: self._matrix(centred), K, unit)
