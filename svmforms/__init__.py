@@ -29,7 +29,6 @@ from svmforms.formulations.c_svc import CSVC
 from svmforms.formulations.epsilon_svr import EpsilonSVR
 from svmforms.formulations.hard_margin import HardMargin
 from svmforms.formulations.hinge import HingeSVC
-from svmforms.formulations.lowered import Fit, Names
 from svmforms.formulations.nu_svc import NuSVC
 from svmforms.formulations.penalized import PenalizedSVC, PenalizedSVR
 from svmforms.formulations.sparse_svc import SparseSVC
@@ -48,10 +47,10 @@ from svmforms.kernels import (
 )
 from svmforms.lagrangian import NotDerivableError
 from svmforms.multiclass import OneVsOne, OneVsRest
-from svmforms.problems.margin import MarginProblem
 from svmforms.rational import ExactSolution, NotRationalError
 from svmforms.solution import Solution
-from svmforms.statement.program import DecisionFunction, Gram, Program
+from svmforms.statement.function import DecisionFunction, Gram
+from svmforms.statement.program import Program
 from svmforms.statement.training import Training
 
 __all__ = [
@@ -66,7 +65,6 @@ __all__ = [
     "EpsilonSVR",
     "ExactSolution",
     "FeatureMap",
-    "Fit",
     "Formulation",
     "Fourier",
     "Gram",
@@ -77,9 +75,7 @@ __all__ = [
     "KKTReport",
     "Kernel",
     "Linear",
-    "MarginProblem",
     "Multiclass",
-    "Names",
     "NotCertifiedError",
     "NotDerivableError",
     "NotRationalError",

@@ -24,6 +24,11 @@ def take(X: Matrix, rows: Array) -> Matrix:
     return X.take(rows, axis=0) if isinstance(X, np.ndarray) else X[rows]
 
 
+def entry_rows(A: Matrix) -> Array:
+    """The row of each stored entry of a CSR matrix."""
+    return np.repeat(np.arange(A.shape[0]), np.diff(A.indptr))
+
+
 def row_norms2(X: Matrix) -> Array:
     """‖xᵢ‖² for each row."""
     if isinstance(X, np.ndarray):
@@ -44,6 +49,11 @@ def offsets(X: Matrix) -> Array:
     if sparse.issparse(X):
         far &= np.bincount(X.indices, minlength=X.shape[1]) == X.shape[0]
     return np.where(far, dense(X[:1])[0], 0.0)
+
+
+def middle(values: Array) -> float:
+    """A median that is one of the values."""
+    return float(np.partition(values, len(values) // 2)[len(values) // 2])
 
 
 def shifted(X: Matrix, origin: Array) -> Matrix:

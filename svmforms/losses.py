@@ -1,4 +1,4 @@
-"""Losses for the loss-plus-penalty forms, each with its dual term and its numeric form.
+"""Losses for the loss-plus-penalty forms, each with its dual term.
 
 A classification loss is a function L of the margin m, and its dual term is g(α) = min L(m) + αm.
 A regression loss is a function of the residual r, and g(β) = min L(r) − βr. A row of weight s
@@ -31,10 +31,6 @@ class Loss(ABC):
     def dual(self, alpha: cp.Expression, weights: Array) -> DualTerm:
         """Σ weights·g(α/weights), and the constraints that make up its domain."""
 
-    @abstractmethod
-    def rows(self, weights: Array) -> dict[str, Any]:
-        """The arguments that describe this loss to ``MarginProblem``."""
-
     def __call__(self, x: Any) -> Array:
         return np.asarray(self.primal(cp.Constant(np.asarray(x, dtype=float))).value)
 
@@ -61,9 +57,6 @@ class Hinge(MarginLoss):
     def dual(self, alpha: cp.Expression, weights: Array) -> DualTerm:
         return cp.sum(alpha), {"surplus": alpha >= 0, "z": alpha <= weights}
 
-    def rows(self, weights: Array) -> dict[str, Any]:
-        return {"upper": weights}
-
 
 @dataclass(frozen=True)
 class Deviance(MarginLoss):
@@ -76,9 +69,6 @@ class Deviance(MarginLoss):
         p = cp.multiply(1 / weights, alpha)
         return weights @ (cp.entr(p) + cp.entr(1 - p)), {}
 
-    def rows(self, weights: Array) -> dict[str, Any]:
-        return {"upper": weights, "loss": "logistic", "target": 0.0, "edges": 1.0}
-
 
 @dataclass(frozen=True)
 class Square(MarginLoss):
@@ -89,9 +79,6 @@ class Square(MarginLoss):
 
     def dual(self, alpha: cp.Expression, weights: Array) -> DualTerm:
         return cp.sum(alpha) - _squares(alpha, weights) / 4, {}
-
-    def rows(self, weights: Array) -> dict[str, Any]:
-        return {"lower": -np.inf, "upper": np.inf, "ridge": 0.5 / weights}
 
 
 @dataclass(frozen=True)
@@ -104,9 +91,6 @@ class SquaredHinge(MarginLoss):
     def dual(self, alpha: cp.Expression, weights: Array) -> DualTerm:
         return cp.sum(alpha) - _squares(alpha, weights) / 4, {"surplus": alpha >= 0}
 
-    def rows(self, weights: Array) -> dict[str, Any]:
-        return {"upper": np.inf, "ridge": 0.5 / weights}
-
 
 @dataclass(frozen=True)
 class Huberized(MarginLoss):
@@ -118,9 +102,6 @@ class Huberized(MarginLoss):
     def dual(self, alpha: cp.Expression, weights: Array) -> DualTerm:
         domain = {"surplus": alpha >= 0, "tail": alpha <= 4 * weights}
         return cp.sum(alpha) - _squares(alpha, weights) / 4, domain
-
-    def rows(self, weights: Array) -> dict[str, Any]:
-        return {"upper": 4 * weights, "ridge": 0.5 / weights}
 
 
 @dataclass(frozen=True)
@@ -137,9 +118,6 @@ class EpsilonInsensitive(ResidualLoss):
 
     def dual(self, alpha: cp.Expression, weights: Array) -> DualTerm:
         return -self.epsilon * cp.norm1(alpha), {"u": alpha <= weights, "l": -alpha <= weights}
-
-    def rows(self, weights: Array) -> dict[str, Any]:
-        return {"epsilon": self.epsilon, "upper": weights}
 
 
 @dataclass(frozen=True)
@@ -160,9 +138,6 @@ class Huber(ResidualLoss):
     def dual(self, alpha: cp.Expression, weights: Array) -> DualTerm:
         cap = self.M * weights
         return -_squares(alpha, weights) / 2, {"u": alpha <= cap, "l": -alpha <= cap}
-
-    def rows(self, weights: Array) -> dict[str, Any]:
-        return {"upper": self.M * weights, "ridge": 1 / weights, "tube": self.M}
 
 
 BY_NAME: dict[str, Loss] = {

@@ -54,7 +54,7 @@ def test_a_primal_alone_gives_the_built_in_answer(form, kernel):
 def test_a_loss_form_has_coefficients_and_categories(kernel):
     ours = penalised(ridge, kernel=kernel).solve(X, y, weights)
     assert_same(ours, sf.CSVC(kernel=kernel).solve(X, y, weights))
-    assert not ours.multipliers and "alpha" not in ours.to_frame()
+    assert_allclose(ours.alpha, sf.CSVC(kernel=kernel).solve(X, y, weights).alpha, atol=1e-8)
 
     def tube(data, f):
         return data.weights @ cp.maximum(0, cp.abs(data.y - f.values) - 0.3)
@@ -284,6 +284,11 @@ def test_dual_coef_says_when_it_does_not_expand_w():
     def by_hand(data, f):
         return cp.sum(cp.pos(1 - cp.multiply(data.y, data.X @ f.w + f.b)))
 
-    bypassed = penalised(ridge, by_hand).solve(X, y)
+    assert_same(penalised(ridge, by_hand).solve(X, y), sf.CSVC().solve(X, y))
+
+    def halved_by_hand(data, f):
+        return cp.sum(cp.pos(1 - cp.multiply(data.y, (data.X / 2) @ (2 * f.w) + f.b)))
+
+    bypassed = penalised(ridge, halved_by_hand).solve(X, y)
     assert_allclose(bypassed.w, sf.CSVC().solve(X, y).w)
     assert "f.values" in bypassed.notes[0]

@@ -8,14 +8,14 @@ from hypothesis import strategies as st
 
 import svmforms as sf
 from svmforms.problems.cones import Cones
-from svmforms.solvers.conic import driver as backends
-from svmforms.solvers.conic import faces
+from svmforms.solvers.conic import driver, faces
 from tests.statements import hinge, penalised, primal_only, ridge, sample, stating
 from tests.user_forms import Pinball
 
 X, y, target, weights = sample()
 CONES = {
-    "qp": Pinball(),
+    "box": Pinball(),
+    "qp": sf.zoo.ElasticNetSVC(),
     "lp": penalised(lambda f: cp.norm1(f.w)),
     "second-order": sf.zoo.RobustSVC(),
     "exponential": penalised(ridge, lambda data, f: data.weights @ cp.logistic(-f.margins)),
@@ -52,7 +52,8 @@ def test_check_accepts_any_of_several_optimal_multipliers():
 
 
 def test_check_reports_a_broken_constraint():
-    report = primal_only(sf.HardMargin()).check([0, 1, 3, 4], [0, 0, 1, 1], w=0.5, b=-1)
+    form = stating(lambda d, f: minimise(cp.norm1(f.w), alpha=f.margins >= 1))
+    report = form.check([0, 1, 3, 4], [0, 0, 1, 1], w=0.5, b=-1)
     assert set(report.primal_feasibility.worst) == {1, 2} and report.gap is None
 
 
@@ -65,16 +66,16 @@ def test_the_gap_of_any_candidate_is_its_true_excess(candidate):
     assert gap == pytest.approx(1 - sf.CSVC().solve(X, y).primal_objective / value, abs=1e-9)
 
 
-@pytest.mark.parametrize("form", CONES.values(), ids=CONES)
+@pytest.mark.parametrize("form", list(CONES.values())[1:], ids=list(CONES)[1:])
 @pytest.mark.parametrize("spoil", [(0, 1), (1, 0), (1.001, 1), (1, 1.001), (1, -1)], ids=str)
 def test_a_wrong_optimal_from_the_solver_fails(form, spoil, monkeypatch):
-    honest = backends.run
+    honest = driver.run
 
     def lying(*arguments):
         x, z = honest(*arguments).point
-        return backends.Reply("optimal", 1, (spoil[0] * x, spoil[1] * z))
+        return driver.Reply("optimal", 1, (spoil[0] * x, spoil[1] * z))
 
-    monkeypatch.setattr(backends, "run", lying)
+    monkeypatch.setattr(driver, "run", lying)
     solution = form.solve(X, y, raw=True)
     assert not solution.certified and not solution.kkt().ok and "NOT certified" in repr(solution)
 
@@ -82,7 +83,7 @@ def test_a_wrong_optimal_from_the_solver_fails(form, spoil, monkeypatch):
 def test_a_rough_answer_raises_and_carries_the_solution(monkeypatch):
     monkeypatch.setattr(faces, "polish", lambda program, rough, *rest: rough)
     with pytest.raises(sf.NotCertifiedError, match="residuals reach") as caught:
-        Pinball().solve(X, y, solver="CLARABEL", solver_options={"max_iter": 3})
+        CONES["lp"].solve(X, y, solver="CLARABEL", solver_options={"max_iter": 3})
     assert not caught.value.solution.certified
 
 
@@ -94,9 +95,9 @@ def test_a_time_limit_warns_and_an_interrupt_carries_on_upwards(monkeypatch):
     def interrupt(*arguments):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(backends, "run", interrupt)
+    monkeypatch.setattr(driver, "run", interrupt)
     with pytest.raises(sf.SolveInterrupted):
-        Pinball().solve(X, y)
+        Pinball().solve(X, y, side="primal")
 
 
 def test_the_distance_to_each_cone():
@@ -184,12 +185,12 @@ def test_options_and_arrays_are_never_silently_ignored():
     with pytest.raises(KeyError, match="group="):
         sf.zoo.FairSVC().solve(X, y)
     for option in {"solver": "smo"}, {"record": True}:
-        with pytest.raises(ValueError, match="lower"):
-            Pinball().solve(X, y, **option)
+        with pytest.raises(ValueError, match="needs a dual over a box, and Custom has a penalty"):
+            CONES["lp"].solve(X, y, **option)
     with pytest.raises(TypeError, match=r"must return sf\.Program"):
         stating(lambda d, f: cp.Problem(cp.Minimize(f.norm2))).solve(X, y)
     with pytest.raises(ValueError, match="no equation or inequality named 'alpha'"):
-        penalised(ridge).check(X, y, alpha=weights)
+        CONES["lp"].check(X, y, alpha=weights)
     with pytest.raises(ValueError, match=r"never reads data\.weights"):
         penalised(ridge, lambda d, f: cp.sum(cp.pos(1 - f.margins))).solve(X, y, weights)
     assert primal_only(sf.HardMargin()).solve([0, 2, 3], [0, 1, 1], [5, 1, 2]).w == pytest.approx(1)

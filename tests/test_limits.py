@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 import svmforms as sf
-from svmforms.formulations import ranges
 from svmforms.solvers.simplex import overlap
+from svmforms.solving import ranges
 
 RBF_SVC = sf.CSVC(kernel=sf.RBF())
 LIMITS = {

@@ -14,6 +14,7 @@ import svmforms as sf
 from svmforms.rational import NotRationalError
 from svmforms.rational.problem import Candidate, ExactProblem
 from svmforms.rational.reading import exact_gram, fraction
+from svmforms.statement.read_box import box_of
 
 XOR = np.array([[-1, -1], [-1, 1], [1, -1], [1, 1]]), [-1, 1, 1, -1]
 
@@ -145,7 +146,7 @@ def test_rounding_from_arithmetic_on_the_data_is_seen_through():
 
 def test_the_conditions_have_no_tolerance():
     data = sf.CSVC(10).prepare([0, 2, 3], [-1, 1, 1]).data
-    problem = ExactProblem.of(sf.CSVC(10).lower(data), exact_gram(sf.Linear(), data.X, data.X))
+    problem = ExactProblem.of(box_of(sf.CSVC(10), data), exact_gram(sf.Linear(), data.X, data.X))
     best = Candidate(np.array([F(1, 2), F(1, 2), F(0)]), F(-1), F(0), F(1), np.zeros(0))
     tiny = F(1, 10**40)
     assert problem.failed(best) == []
@@ -171,7 +172,7 @@ def test_an_irrational_margin_names_the_equivalent_problem():
         (sf.CSVC(), XOR[0] * np.pi, "3.14159.* in X"),
         (sf.CSVC(np.e), XOR[0], "2.71828"),
         (sf.zoo.SVDD(), XOR[0], "two classes or regression"),
-        (sf.zoo.ElasticNetSVC(), XOR[0], "no lower"),
+        (sf.zoo.ElasticNetSVC(), XOR[0], "need a dual over a box"),
         (sf.CSVC(), np.arange(104), "at most 100 points"),
     ],
 )

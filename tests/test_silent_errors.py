@@ -1,7 +1,6 @@
 """Ways in which a user's formulation could get a certified answer to the wrong question."""
 
 import pickle
-from dataclasses import dataclass
 
 import cvxpy as cp
 import numpy as np
@@ -24,34 +23,18 @@ def test_a_primal_from_a_mixin_or_a_sibling_drops_the_inherited_lowering():
     class Mixed(Sparse, sf.CSVC):
         pass
 
-    class Relowered(sf.CSVC):
-        def lower(self, data):
-            return sf.CSVC.lower(self, data)
+    class Restated(sf.CSVC):
+        def state_dual(self, data, gram):
+            return sf.CSVC.state_dual(self, data, gram)
 
-    class Diamond(Relowered, Mixed):
+    class Diamond(Restated, Mixed):
         pass
 
     expected = Mixed().primal(X, y).problem.solve()
     for form in Mixed(), Diamond():
         assert not form.states_dual
         assert form.solve(X, y).primal_objective == pytest.approx(expected)
-    assert Relowered().states_dual and Relowered().solve(X, y).route.side == "both"
-
-
-@dataclass(frozen=True)
-class Forgetful(Pinball):
-    """Its lowering holds only for τ = 0 and without weights."""
-
-    def lower(self, data):
-        return sf.MarginProblem.classification(data, upper=self.C)
-
-
-@pytest.mark.parametrize("kernel", [sf.Linear(), sf.RBF()], ids=repr)
-def test_a_lowering_that_is_not_the_statement_is_refused(kernel):
-    assert Forgetful(tau=0, kernel=kernel).solve(X, y).route.side == "both"
-    for tau, s in (0.5, None), (0, weights):
-        with pytest.raises(ValueError, match="lower is not the problem that state_primal states"):
-            Forgetful(tau=tau, kernel=kernel).solve(X, y, s)
+    assert Restated().states_dual and Restated().solve(X, y).route.side == "both"
 
 
 @pytest.mark.parametrize("term", [cp.neg, lambda w: cp.pos(w - 5), lambda w: cp.huber(w, 10)])

@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 import svmforms as sf
-from svmforms.formulations.lowered import Lowered
 from svmforms.solvers.monitor import Monitor
 from svmforms.solvers.smo import stored_gram, working_sets
+from svmforms.solving.job import Job
 from svmforms.spaces import GramSpace
 
 RBF = sf.RBF(0.5)
@@ -22,7 +22,7 @@ def sample(seed, N=70):
 
 
 def solved(form, *data, start=None, **how):
-    qp = Lowered.of(form, form.prepare(*data)).qp
+    qp = Job(form, form.prepare(*data)).box.qp
     monitor = Monitor(qp)
     return stored_gram.bounds(
         qp, stored_gram.solve(qp, *stored_gram.following(qp, start), monitor, **how)
@@ -94,7 +94,7 @@ def test_working_sets_and_shrinking_come_near_the_optimum(form, whole, monkeypat
     monkeypatch.setattr(working_sets, "BLOCK", 64)
     monkeypatch.setattr(working_sets, "WHOLE", whole)
     X, y, _ = sample(0, 700)
-    qp = Lowered.of(form, form.prepare(X, y)).qp
+    qp = Job(form, form.prepare(X, y)).box.qp
     assert not isinstance(qp.space, GramSpace)
     found = stored_gram.bounds(qp, working_sets.solve(qp, None, Monitor(qp)))
     assert found.lower <= form.solve(X, y).primal_objective <= found.upper and found.gap < 2e-3
@@ -103,7 +103,7 @@ def test_working_sets_and_shrinking_come_near_the_optimum(form, whole, monkeypat
 def test_a_nearly_constant_f_is_solved_on_its_own_scale():
     X = sample(0, 700)[0]
     form, y = sf.CSVC(1e-6, kernel=RBF), np.arange(700) % 3 == 0
-    qp = Lowered.of(form, form.prepare(X, y)).qp
+    qp = Job(form, form.prepare(X, y)).box.qp
     point, exact = working_sets.solve(qp, None, Monitor(qp)), form.solve(X, y)
     assert_allclose(point.values + point.b, exact.fitted, rtol=0, atol=0.01 * np.ptp(exact.fitted))
 

@@ -13,7 +13,7 @@ from sklearn import svm
 
 import svmforms as sf
 from svmforms import zoo
-from tests.statements import primal_only, sample
+from tests.statements import sample
 
 X, y, target, weights = sample()
 N, KEPT = len(y), weights > 0
@@ -22,7 +22,7 @@ PRIVILEGED = np.c_[y * X.sum(axis=1), target]
 GROUP = np.where(X[:, 0] > 0, "a", "b")
 CLASSES = np.array(["low", "mid", "high"])[np.digitize(target, [-0.5, 0.5])]
 TIGHT = {"tol_gap_abs": 1e-11, "tol_gap_rel": 1e-11, "tol_feas": 1e-11}
-LOWERED = [zoo.LSSVM, zoo.PinballSVC, zoo.NuSVR, zoo.QuantileRegression, zoo.OneClassSVM, zoo.SVDD]
+BOXES = [zoo.LSSVM, zoo.PinballSVC, zoo.NuSVR, zoo.QuantileRegression, zoo.OneClassSVM, zoo.SVDD]
 kernels = pytest.mark.parametrize("kernel", [sf.Linear(), sf.RBF(0.4)], ids=repr)
 
 
@@ -197,7 +197,7 @@ def test_svdd_measures_the_true_distance_of_new_points(kernel):
 
 def test_svdd_measures_an_uncertified_answer_from_its_boundary_too():
     with pytest.raises(sf.NotCertifiedError) as caught:
-        zoo.SVDD(0.3, kernel=sf.RBF()).solve(X, side="dual", tol=1e-300)
+        zoo.SVDD(0.3, kernel=sf.RBF()).solve(X, solver="CLARABEL", solver_options={"max_iter": 1})
     assert_allclose(
         caught.value.solution.fitted, caught.value.solution.decision_function(X), 0, 1e-9
     )
@@ -230,8 +230,8 @@ def test_crammer_singer_on_two_classes_is_c_svc_with_twice_the_c(kernel):
 
 
 @pytest.mark.parametrize("kernel", [sf.Linear(), sf.RBF(), sf.Polynomial(3)], ids=repr)
-@pytest.mark.parametrize("entry", LOWERED)
-def test_a_lowering_uses_the_fast_solvers_and_agrees_with_its_statement(entry, kernel):
+@pytest.mark.parametrize("entry", BOXES)
+def test_a_box_uses_the_fast_solvers_and_agrees_with_both_sides(entry, kernel):
     form = entry(kernel=kernel)
     form = form.with_params(nu=0.41) if hasattr(form, "nu") else form
     moved = X + np.array([0, 0, 9])
@@ -239,7 +239,7 @@ def test_a_lowering_uses_the_fast_solvers_and_agrees_with_its_statement(entry, k
     assert fast.route.side == "both" and fast.gap < 1e-10
     assert_allclose(fast.decision_function(moved), fast.fitted, atol=1e-8)
     others = [solve(form, moved, side=side) for side in ("primal", "dual")]
-    for other in [solve(primal_only(form), moved), *others]:
+    for other in others:
         assert_allclose(other.fitted, fast.fitted, atol=1e-7)
         assert_array_equal(other.categories.labels(), fast.categories.labels())
         assert set(other.variables) == set(fast.variables)

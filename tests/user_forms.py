@@ -65,9 +65,8 @@ class Watched(sf.CSVC):
 
     hook: object = None
 
-    def lower(self, data):
-        self.hook(self, data)
-        return super().lower(data)
+    def check_range(self, training):
+        self.hook(self, training.data)
 
 
 def blobs(N=60, k=4, seed=0):

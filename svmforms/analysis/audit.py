@@ -16,12 +16,13 @@ from svmforms.certificate.report import DEFAULT_TOL
 from svmforms.display import Table, Tabular, listed
 from svmforms.errors import IndefiniteKernelError, require
 from svmforms.formulations.base import Formulation
-from svmforms.formulations.candidates import check_candidate
-from svmforms.formulations.lowered import Lowered
-from svmforms.formulations.options import Options
 from svmforms.multiclass.sharing import Part
+from svmforms.problems.lowerings import TUBE
 from svmforms.runtime.threads import own_threads
 from svmforms.solution import Solution
+from svmforms.solving.check import check_candidate
+from svmforms.solving.job import Job
+from svmforms.solving.options import Options
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -179,17 +180,24 @@ def _audited(model: Any, machine: Machine, tol: float) -> Audit:
         raise IndefiniteKernelError(message, error.eigenvalue) from None
     if len(getattr(model, "classes_", ())) > 2:  # the machines need not each keep a copy of X
         training = Part(training.given, training.space)
-    lowered, space = Lowered.of(form, training), training.space
+    job, space = Job(form, training), training.space
     optimum = form.solve_prepared(training, Options(progress=False))
     w, b = candidate.get("w"), float(candidate["b"])
     alphas = {
-        name: candidate.get(name, optimum.multipliers[name]) for name in lowered.problem.names
+        name: candidate.get(name, optimum.multipliers[name])
+        for name in TUBE
+        if name in optimum.multipliers
     }
-    report = check_candidate(lowered, w, b, alphas, tol, hints=False)
+    report = check_candidate(job, w, b, alphas, tol, hints=False)
 
     own_gap = None
     if w is None:
-        w = lowered.point(np.array(list(alphas.values()))[:, training.rows]).w
+        pull = (
+            alphas["alpha_star"] - alphas["alpha"]
+            if len(alphas) == 2
+            else training.given.y * alphas["alpha"]
+        )
+        w = space.combine(pull[training.rows])
         if not report.ok:
             notes += (_libsvm_note(model),)
     else:

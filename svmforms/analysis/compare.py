@@ -12,11 +12,11 @@ import numpy as np
 from svmforms.display import Table, Tabular
 from svmforms.errors import NotCertifiedError
 from svmforms.formulations.base import Formulation
-from svmforms.formulations.options import Options
 from svmforms.runtime.progress import bar_delay, counting
 from svmforms.solution import Solution
-from svmforms.solvers import box
+from svmforms.solvers import policy
 from svmforms.solvers.conic import settings
+from svmforms.solving.options import Options
 from svmforms.spaces import FeatureSpace, Space
 
 if TYPE_CHECKING:
@@ -161,14 +161,14 @@ def compare(
         )
     if solvers is None:
         solvers = [name for name in SOLVERS if name in settings.installed()]
-    names = [settings.solver_name(name, box.NAMES) for name in _several(solvers)]
+    names = [settings.solver_name(name, policy.NAMES) for name in _several(solvers)]
     plan = [
         Options(solver=name, tol=tol, time_limit=time_limit, progress=False)
         for name in names
-        if name in box.NAMES
+        if name in policy.NAMES
     ]
     for side in _several(sides):
-        for name in (name for name in names if name not in box.NAMES):
+        for name in (name for name in names if name not in policy.NAMES):
             limit = time_limit if name in settings.TIME_LIMIT else None
             plan.append(Options(side, name, raw=raw, tol=tol, time_limit=limit, progress=False))
 

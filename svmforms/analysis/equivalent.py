@@ -27,10 +27,10 @@ from svmforms.formulations.hard_margin import HardMargin
 from svmforms.formulations.hinge import HingeSVC
 from svmforms.formulations.nu_svc import NuSVC
 from svmforms.formulations.penalized import PenalizedSVC, PenalizedSVR
-from svmforms.formulations.ranges import largest_budget
 from svmforms.losses import EpsilonInsensitive, Hinge
 from svmforms.runtime.threads import own_threads
 from svmforms.solution import Solution
+from svmforms.solving.ranges import largest_budget
 from svmforms.statement.training import Training
 
 if TYPE_CHECKING:

@@ -17,10 +17,10 @@ from svmforms.data.copies import Copies
 from svmforms.display import Table, Tabular
 from svmforms.errors import Interval, require
 from svmforms.formulations.c_svc import CSVC
-from svmforms.formulations.options import Options
 from svmforms.runtime.progress import bar_delay, counting
 from svmforms.runtime.threads import own_threads
 from svmforms.solution import Solution
+from svmforms.solving.options import Options
 from svmforms.statement.training import Training
 
 if TYPE_CHECKING:
@@ -221,7 +221,7 @@ def c_path(
     NotCertifiedError
         If rounding leaves some stretch beyond proof. The message says which.
     """
-    if not isinstance(form, CSVC) or type(form).lower is not CSVC.lower:
+    if not isinstance(form, CSVC) or type(form).state_primal is not CSVC.state_primal:
         raise TypeError(
             f"c_path follows a CSVC, such as CSVC(kernel=RBF()), but it was given {form!r}. For "
             f"other formulations use sweep, as in sweep(form, X, y, lam=[1, 0.1, 0.01])."

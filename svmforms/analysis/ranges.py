@@ -5,9 +5,9 @@ from __future__ import annotations
 from typing import Any
 
 from svmforms.data import read_data
-from svmforms.formulations.ranges import ValidRanges
 from svmforms.kernels import Linear
 from svmforms.runtime.threads import own_threads
+from svmforms.solving.ranges import ValidRanges
 from svmforms.statement.training import Training
 
 

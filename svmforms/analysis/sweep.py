@@ -19,7 +19,7 @@ from svmforms.errors import (
     ParameterRangeError,
 )
 from svmforms.formulations.base import Formulation
-from svmforms.multiclass.sharing import split_options, uses_own_solvers
+from svmforms.multiclass.sharing import split_options
 from svmforms.runtime.progress import bar_delay, counting
 from svmforms.runtime.threads import own_threads
 from svmforms.solution import Solution
@@ -174,7 +174,7 @@ def sweep(
         for k in order:
             try:
                 training = shared or Training.of(given, forms[k].kernel)
-                start = (latest or options.warm_start) if uses_own_solvers(form, options) else None
+                start = None if options.through_cvxpy else latest or options.warm_start
                 each = replace(options, warm_start=start, progress=False)
                 solutions[k] = latest = forms[k].solve_prepared(training, each)
             except FAILURES as error:

@@ -11,7 +11,7 @@ import numpy as np
 
 from svmforms.analysis.folds import Folds
 from svmforms.arrays import Array, Matrix
-from svmforms.certificate import Certificate
+from svmforms.certificate import relative_gap
 from svmforms.data import Data
 from svmforms.errors import (
     IndefiniteKernelError,
@@ -19,21 +19,20 @@ from svmforms.errors import (
     NotSeparableError,
     ParameterRangeError,
 )
-from svmforms.formulations.lowered import Lowered
-from svmforms.formulations.options import Options
 from svmforms.multiclass import Scheme, sharing
-from svmforms.multiclass.base import inner_formulation
-from svmforms.problems import BoxQP
-from svmforms.route import Route
 from svmforms.runtime.threads import own_threads
-from svmforms.solvers import box, policy
-from svmforms.solvers.monitor import Monitor
-from svmforms.solvers.smo import stored_gram
-from svmforms.spaces import GramSpace, Use
+from svmforms.solvers import policy
+from svmforms.solving import search
+from svmforms.solving.answer import Answer
+from svmforms.solving.job import Job
+from svmforms.solving.options import Options
+from svmforms.solving.results import solution_of
+from svmforms.spaces import Use
 from svmforms.statement.training import Training
 
 # These say that a setting doesn't suit a fold. Any other error is a mistake in the call.
 UNSUITABLE = (ParameterRangeError, NotSeparableError, IndefiniteKernelError, NotCertifiedError)
+SCALAR_TASKS = ("classification", "regression")
 
 
 class Outcome(NamedTuple):
@@ -46,13 +45,13 @@ class Outcome(NamedTuple):
 
 
 class Trial(NamedTuple):
-    """A certified solve. Its ``solution()`` may be built on demand, from the ``certificate``."""
+    """A certified solve. Its ``solution()`` may be built on demand, from the ``answer``."""
 
     gap: float
     support: int
     solution: Callable[[], Any]
     expansion: tuple[Array, Any] | None = None  # the coefficients and b of a single kernel machine
-    certificate: Certificate | None = None
+    answer: Answer | None = None
 
 
 def solve_chain(folds: Folds, options: Options, item: tuple[int, list[Any]]) -> list[Outcome]:
@@ -72,7 +71,7 @@ def solve_chain(folds: Folds, options: Options, item: tuple[int, list[Any]]) -> 
         outcomes, last = [Outcome()] * len(forms), None
         for at, form in enumerate(forms):
             try:
-                last = _bare(form, training, options, last) or _full(form, training, options, last)
+                last = _trial(form, training, options, last)
                 trials[at] = last
             except UNSUITABLE as error:
                 notes = getattr(error, "__notes__", [])
@@ -87,9 +86,19 @@ def solve_chain(folds: Folds, options: Options, item: tuple[int, list[Any]]) -> 
     return outcomes
 
 
-def _full(form: Any, training: Training, options: Options, last: Trial | None) -> Trial:
-    warm = last and sharing.uses_own_solvers(inner_formulation(form), options)
-    start = last.solution() if last and warm else None
+def _trial(form: Any, training: Training, options: Options, last: Trial | None) -> Trial:
+    """On a fold of a few hundred rows, the polish and a ``Solution`` would outlast SMO itself."""
+    plain = options == Options(tol=options.tol, progress=False) and form.task in SCALAR_TASKS
+    if plain and not isinstance(form, Scheme) and policy.suits_bare_smo(training.space):
+        found = search.to_tolerance(Job(form, training), options, last and last.answer)
+        if found is not None and (answer := found.answer) is not None:
+            (f,), solution = (
+                answer.functions,
+                cache(partial(solution_of, answer, found.route, True)),
+            )
+            gap, support = relative_gap(*answer.objectives), int(np.count_nonzero(f.coef))
+            return Trial(gap, support, solution, (f.coef, f.predictor.b), answer)
+    start = last.solution() if last and not options.through_cvxpy else None
     solution: Any
     if isinstance(form, Scheme):
         solution = form.solve_prepared(training, options, 1, start)
@@ -97,41 +106,12 @@ def _full(form: Any, training: Training, options: Options, last: Trial | None) -
         solution = form.solve_prepared(training, replace(options, warm_start=start))
     if not solution.certified and not options.raw:
         raise NotCertifiedError("The time limit passed before the solve was certified.", solution)
+    for part in getattr(solution, "parts", [solution]):
+        part.require_whole_score()
     trial = Trial(solution.gap, len(solution.support), lambda: solution)
     if training.space.explicit or form.task == "multiclass":
         return trial
     return trial._replace(expansion=(solution.dual_coef[training.rows], solution.predictor.b))
-
-
-def _bare(form: Any, training: Training, options: Options, last: Trial | None) -> Trial | None:
-    """SMO and the certificate alone, if they suit the problem and reach the tolerance.
-
-    On a fold of a few hundred rows, building a ``Solution`` takes longer than the solve.
-    """
-    plain = options == Options(tol=options.tol, progress=False) and not isinstance(form, Scheme)
-    if not plain or training.space.N <= policy.CLASSROOM or form.lower(training.data) is None:
-        return None
-    lowered = Lowered.of(form, training)
-    qp = lowered.qp
-    if type(qp) is not BoxQP or qp.sums.any() or not isinstance(qp.space, GramSpace):
-        return None
-    monitor, found = Monitor(qp), last.certificate if last else None
-    with np.errstate(all="ignore"):  # whatever comes of an overflow fails the certificate
-        point = stored_gram.solve(qp, *stored_gram.following(qp, found), monitor, options.tol)
-        found = stored_gram.bounds(qp, point)  # the gap is mostly well below the violation
-        if options.tol < found.gap < 1e3 * options.tol:
-            aim = options.tol**2 / found.gap / 10
-            found = stored_gram.bounds(
-                qp, stored_gram.solve(qp, *stored_gram.following(qp, found), monitor, aim)
-            )
-        if not found.gap <= options.tol:
-            found = box.solve(qp, "smo", found.point, monitor)
-    if not found.gap <= options.tol:
-        return None
-    route = Route("both", "smo", "a fold of tune", monitor.iterations, monitor.seconds)
-    solution = cache(partial(lowered.solution, found, route, True))
-    coef, b = found.point.w, found.point.b[0] + lowered.problem.offset
-    return Trial(found.gap, int(np.count_nonzero(coef)), solution, (coef, b), found)
 
 
 def _values(training: Training, trials: dict[int, Trial], points: Matrix) -> dict[int, Array]:

@@ -16,7 +16,6 @@ from svmforms.display import Table, Tabular
 from svmforms.errors import ParameterRangeError
 from svmforms.formulations.base import Formulation
 from svmforms.multiclass import MulticlassSolution, Scheme, sharing
-from svmforms.multiclass.base import inner_formulation
 from svmforms.runtime import jobs, progress
 from svmforms.solution import Solution
 
@@ -86,7 +85,7 @@ def tune(
     chains = [(fold, chain) for chain in _chains(settings, forms) for fold in range(len(folds))]
     items = [(fold, [forms[cell] for cell in chain]) for fold, chain in chains]
     work = partial(solve_chain, folds, replace(checked, progress=False))
-    at_once = sharing.solves_at_once(inner_formulation(form), checked, folds.data.N)
+    at_once = sharing.solves_at_once(checked, folds.data.N)
     with progress.counting(len(chains), "folds", progress.bar_delay(checked.progress)) as done:
         results = jobs.run(work, items, n_jobs, at_once, done)
 

@@ -57,7 +57,9 @@ class Certificate:
 
 def residual_noise(qp: BoxQP, w: Array, b: Array) -> Array:
     """The size of the rounding error in each row's residual."""
-    return qp.per_row(qp.space.noise(w)) + EPS * (np.abs(qp.t) + (np.abs(b).max() + qp.reach(b)))
+    return qp.per_row(qp.space.noise(w)) + EPS * (
+        np.abs(qp.t) + (np.abs(b).max(initial=0) + qp.reach(b))
+    )
 
 
 def certify(qp: BoxQP, beta: Array, w: Array, b: Array | None, settle: bool = False) -> Certificate:
@@ -74,7 +76,7 @@ def certify(qp: BoxQP, beta: Array, w: Array, b: Array | None, settle: bool = Fa
     point, feasible = Point(beta, w, b, values), box.feasible(beta)
     v, norm2 = qp.combine(feasible), qp.space.inner(w, w, values)
     upper, lower = _bounds(qp, point, feasible, v, norm2)
-    if np.abs(qp.shortfall(feasible)).max() > 1e-12 * np.abs(feasible).sum():
+    if np.abs(qp.shortfall(feasible)).max(initial=0) > 1e-12 * np.abs(feasible).sum():
         lower = -np.inf  # the box cannot hold the sums, so there is no feasible β
     # The kernel's own values are rounded, so the bounds can be no closer than this.
     doubt = qp.space.norm2_noise(w)

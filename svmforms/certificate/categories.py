@@ -9,6 +9,8 @@ import numpy as np
 from svmforms.arrays import Array, frozen
 from svmforms.display import Table, Tabular, listed
 
+ON_THE_EDGE = 1e-9  # of the margin's level: nearer than this, a point counts as on the margin
+
 MEANINGS = {
     "classification": {
         "inside": "safely on its own class's side",

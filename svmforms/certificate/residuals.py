@@ -19,17 +19,21 @@ from svmforms.spaces import FeatureSpace
 ROUNDING = 32  # times the typical rounding error: what is not held against a candidate
 
 
-def kkt_residuals(certificate: Certificate, signs: Array) -> Iterator[Residual]:
-    """Every condition's residuals, for the candidate exactly as it was given, with α = signs∘β."""
+def kkt_residuals(certificate: Certificate, signs: Array, tube: bool) -> Iterator[Residual]:
+    """Every condition's residuals, for the candidate exactly as it was given, with α = signs∘β.
+
+    With ``tube``, the formulas are those of a regression.
+    """
     qp, (beta, _, b, values) = certificate.box, certificate.point
     size, reach = float(np.abs(beta).max()) or 1.0, qp.reach(b)
     r, noise = qp.residuals(values, b), ROUNDING * certificate.noise
 
     def by_row(condition: str, formula: str, residual: Array) -> Residual:
-        worst = residual.reshape(-1, qp.space.N).max(axis=0, initial=0)
+        worst = np.maximum(residual, 0) if qp.samples is None else np.zeros(qp.space.N)
+        if qp.samples is not None:
+            np.maximum.at(worst, qp.samples, residual)
         return Residual(condition, formula, worst.astype(np.float32), "rows")
 
-    tube = qp.samples is not None
     above, below = (r - noise) / reach, (-r - noise) / reach
     unbounded = isinstance(certificate.problem, Budgeted) and certificate.problem.budget == 0
     if unbounded:
@@ -42,7 +46,8 @@ def kkt_residuals(certificate: Certificate, signs: Array) -> Iterator[Residual]:
     lack, mass = qp.shortfall(beta), float(np.abs(beta).sum()) or 1.0
     balance = "Σ (α* − α)" if tube else "Σ α y"
     formula = f"{balance} = 0" if abs(qp.sums.sum()) <= EPS * mass else f"{balance} at its total"
-    yield Residual(DUAL, formula, np.abs([lack.sum()]) / mass)
+    if len(lack):
+        yield Residual(DUAL, formula, np.abs([lack.sum()]) / mass)
     if len(lack) == 2:
         yield Residual(DUAL, "Σ α at its total (ν)", np.abs(np.diff(lack)) / mass)
 

@@ -5,7 +5,7 @@ A feasible x bounds the optimum from above, and the Lagrangian's least value at 
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -13,6 +13,7 @@ import numpy as np
 from svmforms.arrays import EPS, Array
 from svmforms.certificate.bounds import relative_gap
 from svmforms.problems.cone_program import ConeProgram
+from svmforms.problems.scaling import Scaling
 
 ROUNDING = 1e-13  # a relative residual that is no more than the arithmetic's own error
 
@@ -52,6 +53,12 @@ class Verdict:
         """The two objectives' relative distance."""
         return relative_gap(self.upper, self.lower)
 
+    def unscaled(self, scaling: Scaling) -> Verdict:
+        """The verdict on a scaled program, in the units of the original."""
+        x, z = scaling.unscaled(self.x, self.z)
+        upper, lower = scaling.cost * self.upper, scaling.cost * self.lower
+        return replace(self, x=x, z=z, s=self.s / scaling.rows, upper=upper, lower=lower)
+
     @cached_property
     def error(self) -> float:
         """The proved gap or the largest residual, whichever is larger."""
@@ -61,10 +68,10 @@ class Verdict:
         return np.inf if np.isnan(error) else error
 
 
-def judge(program: ConeProgram, x: Array, z: Array) -> Verdict:
+def judge(program: ConeProgram, x: Array, z: Array, units: Array | float = 1.0) -> Verdict:
     """Measure each condition against the size of its own terms.
 
-    The program should be scaled, since a variable at zero is given the others' mean size.
+    A variable at zero is given the others' mean size, each measured in its ``units``.
     """
     P, q, A, b, cones = program.P, program.q, program.A, program.b, program.cones
     (abs_P, abs_A), (At, abs_At) = program.magnitudes, program.transposes
@@ -73,7 +80,7 @@ def judge(program: ConeProgram, x: Array, z: Array) -> Verdict:
     # The offset is left out, or a large constant in the objective would excuse any residual.
     terms = float(size_x @ (np.abs(Px) / 2 + np.abs(q)) + size_z @ np.abs(b))
 
-    reach = np.maximum(size_x, size_x.mean() or 1.0)
+    reach = np.maximum(size_x, units * ((size_x / units).mean() or 1.0))
     row_size = cones.pooled(abs_A @ reach + np.abs(b), np.maximum)
     outside, outside_dual = cones.distance(s), cones.distance(z, dual=True)
     column_size = abs_P @ size_x + np.abs(q) + abs_At @ size_z + terms / (len(x) * reach)

@@ -17,8 +17,8 @@ from svmforms.duality.derive import require_formulation
 from svmforms.duality.problems import Problem, problems
 from svmforms.errors import Interval, require
 from svmforms.formulations.base import Formulation
-from svmforms.formulations.general import textbook_primal
 from svmforms.runtime.threads import own_threads
+from svmforms.statement.admission import textbook_primal
 from svmforms.statement.program import Program
 
 SOLVER_TOL = 1e-9

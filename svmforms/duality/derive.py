@@ -9,11 +9,11 @@ import cvxpy as cp
 
 from svmforms.arrays import Named
 from svmforms.formulations.base import Formulation
-from svmforms.formulations.general import textbook_primal
 from svmforms.lagrangian import DerivedDual
 from svmforms.lagrangian.notation import Page, Section, words
 from svmforms.lagrangian.steps import dual_rows, kkt, steps
 from svmforms.lagrangian.symbolic import Symbolic
+from svmforms.statement.admission import textbook_primal
 from svmforms.statement.program import Program
 
 
@@ -78,7 +78,6 @@ def derive_dual(
     require_formulation(form, "derive_dual")
     training = form.prepare(X, y, sample_weight, **extra)
     textbook_primal(form, training)  # refuses what solve would refuse
-    training.require_extras_read(type(form).__name__)
     state = type(form).state_primal
     stated = Symbolic(state, form, training.data, training.decision_function, form.kernel)
     derived, legend = DerivedDual(stated.reader), stated.legend()

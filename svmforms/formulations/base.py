@@ -4,29 +4,30 @@ from __future__ import annotations
 
 import time
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, ClassVar, NoReturn, Self
 
 import numpy as np
 
 from svmforms import lagrangian
-from svmforms.arrays import Array
 from svmforms.certificate import KKTReport
 from svmforms.certificate.report import DEFAULT_TOL
 from svmforms.data import Data, Task, read_data
-from svmforms.formulations import restatements
-from svmforms.formulations.candidates import check_candidate
-from svmforms.formulations.general import check_stated, solve_stated, textbook_primal
-from svmforms.formulations.lowered import Fit, Lowered, Names
-from svmforms.formulations.options import Options
-from svmforms.formulations.routes import solve_lowered
 from svmforms.kernels import Kernel, Linear, as_kernel
-from svmforms.problems.margin import MarginProblem
+from svmforms.problems.lowerings import Lowering
 from svmforms.runtime.threads import own_threads
 from svmforms.solution import Solution
+from svmforms.solving import search
+from svmforms.solving.check import check_candidate
+from svmforms.solving.job import Job
+from svmforms.solving.options import Options
 from svmforms.statement import parameters
-from svmforms.statement.program import DecisionFunction, Gram, Program
+from svmforms.statement.admission import textbook_primal
+from svmforms.statement.function import DecisionFunction, Gram
+from svmforms.statement.program import Program
 from svmforms.statement.training import Training
+
+RESTATEMENTS = ("state_dual", "_lowering", "check_range", "diagnose", "translated")
 
 
 @dataclass(frozen=True, repr=False)
@@ -49,7 +50,7 @@ class Formulation:
         object.__setattr__(self, "kernel", as_kernel(self.kernel))
 
     def __init_subclass__(cls) -> None:
-        restatements.drop_stale(cls)
+        _drop_stale(cls)
         if "__repr__" not in vars(cls):  # dataclass would write its own, with the kernel first
             cls.__repr__ = cls.__repr__  # type: ignore[method-assign]
 
@@ -63,18 +64,6 @@ class Formulation:
         """The dual problem, with each variable named after the primal's multiplier."""
         raise NotImplementedError(f"{type(self).__name__} states no dual.")
 
-    def lower(self, data: Data) -> MarginProblem | None:
-        """The same problem in the numeric form, which brings the fast solvers and proved bounds."""
-        return None
-
-    def read_alpha(self, named: Mapping[str, Array], problem: MarginProblem) -> Array:
-        """The numeric form's α, from the primal's multipliers or the dual's variables."""
-        return np.array([named[name] for name in problem.names])
-
-    def name_results(self, fit: Fit) -> Names:
-        """The statement's other variables and multipliers, from the numeric form's solution."""
-        return {}, {}
-
     def check_range(self, training: Training) -> None:
         """Raise if the parameters are plainly out of range for this data. Every solve runs it."""
 
@@ -84,6 +73,10 @@ class Formulation:
     def width(self, solution: Solution) -> tuple[str, float]:
         """What ``solution.margin_width`` is called, and its value."""
         return "margin width", 2 * solution.level / solution.norm if solution.norm else np.inf
+
+    def _lowering(self, data: Data) -> Lowering | None:
+        """A built-in's margin problem, written out. Any other statement is read."""
+        return None
 
     @property
     def states_dual(self) -> bool:
@@ -111,8 +104,9 @@ class Formulation:
     ) -> Solution:
         """The optimum, certified to a relative duality gap of ``tol``.
 
-        Without a lowering the KKT residuals must be within ``tol`` too, and they alone decide if
-        no bound can be proved. The result's ``proved`` says which.
+        The statement itself is then evaluated at the answer, and must agree. Unless its dual is a
+        box, the KKT residuals must be within ``tol`` too, and they alone decide if no bound can be
+        proved. The result's ``proved`` says which.
 
         Parameters
         ----------
@@ -163,28 +157,13 @@ class Formulation:
         self, training: Training, options: Options | None = None, started: float | None = None
     ) -> Solution:
         """``solve`` on prepared data, which formulations with the same kernel can share."""
-        options = options or Options()
-        if options.through_cvxpy and not self.states_dual:
-            options = replace(options, side=options.side or "primal")
-        derived = options.side == "dual" and not self.states_dual
         with own_threads():
-            if derived or self.lower(training.data) is None:
-                return solve_stated(self, training, options, started)
-            return solve_lowered(self._lowered(training), options, started)
-
-    def _lowered(self, training: Training) -> Lowered:
-        lowered = Lowered.of(self, training)
-        if lowered.problem.balance:
-            training.require_origin(type(self).__name__)
-        restatements.require_same_optimum(self, training)
-        return lowered
+            return search.solve(Job(self, training), options or Options(), started)
 
     def primal(self, X: Any, y: Any = None, sample_weight: Any = None, **extra: Any) -> Program:
         """The textbook primal on the rows of positive weight. ``.problem`` is plain cvxpy."""
         training = self.prepare(X, y, sample_weight, **extra)
-        program = textbook_primal(self, training)
-        training.require_extras_read(type(self).__name__)
-        return program
+        return textbook_primal(self, training)
 
     def dual(self, X: Any, y: Any = None, sample_weight: Any = None, **extra: Any) -> Program:
         """The dual on the rows of positive weight, derived if none was written.
@@ -218,10 +197,7 @@ class Formulation:
         with own_threads():
             training = self.prepare(X, y, sample_weight, **extra)
             alphas = {"alpha": alpha, "alpha_star": alpha_star} | dict(multipliers or {})
-            problem = self.lower(training.data)
-            if problem is None or multipliers or "alpha" not in problem.names:
-                return check_stated(self, training, w, b, alphas, tol)
-            return check_candidate(self._lowered(training), w, b, alphas, tol)
+            return check_candidate(Job(self, training), w, b, alphas, tol)
 
     @property
     def fit(self) -> NoReturn:
@@ -245,3 +221,20 @@ class Formulation:
         return lagrangian.describe(
             self, primal, dual, task=self.task, kernel=self.kernel, title=repr(self)
         )
+
+
+def _drop_stale(cls: type) -> None:
+    """Give the default back to each restatement that was written for another primal."""
+
+    def owners(kind: type, name: str) -> list[type]:
+        return [base for base in kind.__mro__ if name in vars(base)]
+
+    primals = owners(cls, "state_primal")
+    author, root = primals[0], primals[-1]
+    for name in (name for name in RESTATEMENTS if hasattr(cls, name)):
+        writers = owners(cls, name)
+        # A mixin with no primal of its own is taken to restate the one that it stands before.
+        known_to_it = [*owners(writers[0], "state_primal"), root][0]
+        stands_before = cls.__mro__.index(writers[0]) <= cls.__mro__.index(author)
+        if not (stands_before and known_to_it in (author, root)) and len(writers) > 1:
+            setattr(cls, name, vars(writers[-1])[name])

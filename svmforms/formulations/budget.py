@@ -5,15 +5,14 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import cvxpy as cp
-import numpy as np
 
 from svmforms.data import Data
 from svmforms.errors import NON_NEGATIVE, require
-from svmforms.formulations.lowered import Fit, Names
-from svmforms.formulations.ranges import ValidRanges, largest_budget, out_of_range
 from svmforms.formulations.tasks import Classification
-from svmforms.problems.margin import MarginProblem
-from svmforms.statement.program import DecisionFunction, Gram, Program
+from svmforms.problems import lowerings
+from svmforms.solving.ranges import ValidRanges, largest_budget, out_of_range
+from svmforms.statement.function import DecisionFunction, Gram
+from svmforms.statement.program import Program
 from svmforms.statement.training import Training
 
 
@@ -58,14 +57,7 @@ class BudgetSVC(Classification):
             xi=alpha <= mu * data.weights,
         )
 
-    def lower(self, data: Data) -> MarginProblem:
-        return MarginProblem.classification(data, upper=data.weights, budget=self.B)
-
-    def name_results(self, fit: Fit) -> Names:
-        M, xi, alpha, used = fit.level, fit.slack[0], fit.alpha[0], fit.weights > 0
-        mu = (alpha[used] / fit.weights[used]).max()
-        beta = fit.room[0] if self.B else np.maximum(mu * fit.weights - alpha, 0)
-        return {"M": M, "xi": xi, "z": xi / M}, {"kappa": M, "beta": beta, "mu": mu}
+    _lowering = lowerings.budget
 
     def check_range(self, training: Training) -> None:
         if largest_budget(training) <= self.B:

@@ -8,10 +8,10 @@ import cvxpy as cp
 
 from svmforms.data import Data
 from svmforms.errors import require
-from svmforms.formulations.lowered import Fit, Names
 from svmforms.formulations.tasks import Classification
-from svmforms.problems.margin import MarginProblem
-from svmforms.statement.program import DecisionFunction, Gram, Program
+from svmforms.problems import lowerings
+from svmforms.statement.function import DecisionFunction, Gram
+from svmforms.statement.program import Program
 
 
 @dataclass(frozen=True)
@@ -47,8 +47,4 @@ class CSVC(Classification):
             z=alpha <= self.C * data.weights,
         )
 
-    def lower(self, data: Data) -> MarginProblem:
-        return MarginProblem.classification(data, upper=self.C * data.weights)
-
-    def name_results(self, fit: Fit) -> Names:
-        return {"z": fit.slack[0]}, {"beta": fit.room[0]}
+    _lowering = lowerings.c_svc

@@ -8,10 +8,10 @@ import cvxpy as cp
 
 from svmforms.data import Data
 from svmforms.errors import NON_NEGATIVE, require
-from svmforms.formulations.lowered import Fit, Names
 from svmforms.formulations.tasks import Regression
-from svmforms.problems.margin import MarginProblem
-from svmforms.statement.program import DecisionFunction, Gram, Program
+from svmforms.problems import lowerings
+from svmforms.statement.function import DecisionFunction, Gram
+from svmforms.statement.program import Program
 
 
 @dataclass(frozen=True)
@@ -60,8 +60,4 @@ class EpsilonSVR(Regression):
             l=alpha <= self.C * data.weights,
         )
 
-    def lower(self, data: Data) -> MarginProblem:
-        return MarginProblem.regression(data, epsilon=self.epsilon, upper=self.C * data.weights)
-
-    def name_results(self, fit: Fit) -> Names:
-        return {"u": fit.slack[0], "l": fit.slack[1]}, {"eta_star": fit.room[0], "eta": fit.room[1]}
+    _lowering = lowerings.epsilon_svr

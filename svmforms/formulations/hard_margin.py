@@ -5,16 +5,16 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import cvxpy as cp
-import numpy as np
 
 from svmforms.data import Data
 from svmforms.display import listed
 from svmforms.errors import NotSeparableError, Witness
-from svmforms.formulations.ranges import proved_overlap
 from svmforms.formulations.tasks import Classification
-from svmforms.problems.margin import MarginProblem
+from svmforms.problems import lowerings
+from svmforms.solving.ranges import proved_overlap
 from svmforms.spaces import FeatureSpace
-from svmforms.statement.program import DecisionFunction, Gram, Program
+from svmforms.statement.function import DecisionFunction, Gram
+from svmforms.statement.program import Program
 from svmforms.statement.training import Training
 
 
@@ -36,8 +36,7 @@ class HardMargin(Classification):
             surplus=alpha >= 0,
         )
 
-    def lower(self, data: Data) -> MarginProblem:
-        return MarginProblem.classification(data, upper=np.inf)
+    _lowering = lowerings.hard_margin
 
     def diagnose(self, training: Training) -> None:
         alpha, y, space = proved_overlap(training)[0], training.data.y, training.space

@@ -8,10 +8,10 @@ import cvxpy as cp
 
 from svmforms.data import Data
 from svmforms.errors import require
-from svmforms.formulations.lowered import Fit, Names
 from svmforms.formulations.tasks import Classification
-from svmforms.problems.margin import MarginProblem
-from svmforms.statement.program import DecisionFunction, Gram, Program
+from svmforms.problems import lowerings
+from svmforms.statement.function import DecisionFunction, Gram
+from svmforms.statement.program import Program
 
 
 @dataclass(frozen=True)
@@ -46,8 +46,4 @@ class HingeSVC(Classification):
             z=alpha <= data.weights,
         )
 
-    def lower(self, data: Data) -> MarginProblem:
-        return MarginProblem.classification(data, upper=data.weights, lam=self.lam)
-
-    def name_results(self, fit: Fit) -> Names:
-        return {"m": fit.y * fit.values}, {}
+    _lowering = lowerings.hinge

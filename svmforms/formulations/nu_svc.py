@@ -8,11 +8,11 @@ import cvxpy as cp
 
 from svmforms.data import Data
 from svmforms.errors import Interval, require
-from svmforms.formulations.lowered import Fit, Names
-from svmforms.formulations.ranges import ValidRanges, largest_budget, out_of_range
 from svmforms.formulations.tasks import Classification
-from svmforms.problems.margin import MarginProblem
-from svmforms.statement.program import DecisionFunction, Gram, Program
+from svmforms.problems import lowerings
+from svmforms.solving.ranges import ValidRanges, largest_budget, out_of_range
+from svmforms.statement.function import DecisionFunction, Gram
+from svmforms.statement.program import Program
 from svmforms.statement.training import Training
 
 
@@ -53,13 +53,7 @@ class NuSVC(Classification):
             z=alpha <= data.weights / data.total_weight,
         )
 
-    def lower(self, data: Data) -> MarginProblem:
-        # Within ν's range ρ > 0, so that Σα ≥ ν holds with equality.
-        upper = data.weights / data.total_weight
-        return MarginProblem.classification(data, target=0.0, upper=upper, total=self.nu)
-
-    def name_results(self, fit: Fit) -> Names:
-        return {"rho": fit.level, "z": fit.slack[0]}, {"beta": fit.room[0], "delta": 0.0}
+    _lowering = lowerings.nu_svc
 
     def check_range(self, training: Training) -> None:
         if self.nu * training.data.total_weight > largest_budget(training) * (1 + 1e-14):

@@ -2,21 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import cvxpy as cp
-import numpy as np
 
-from svmforms.arrays import Array
 from svmforms.data import Data
 from svmforms.errors import require
-from svmforms.formulations.lowered import Fit, Names
 from svmforms.formulations.tasks import Classification, Regression
 from svmforms.losses import MarginLoss, ResidualLoss, as_loss
-from svmforms.problems.margin import MarginProblem
-from svmforms.statement.program import DecisionFunction, Gram, Program
+from svmforms.problems import lowerings
+from svmforms.statement.function import DecisionFunction, Gram
+from svmforms.statement.program import Program
 
 
 @dataclass(frozen=True)
@@ -55,11 +52,7 @@ class PenalizedSVC(Classification):
             **domain,
         )
 
-    def lower(self, data: Data) -> MarginProblem:
-        return MarginProblem.classification(data, lam=self.lam, **self.loss.rows(data.weights))
-
-    def name_results(self, fit: Fit) -> Names:
-        return {"m": fit.y * fit.values}, {}
+    _lowering = lowerings.penalized_svc
 
 
 @dataclass(frozen=True)
@@ -99,11 +92,4 @@ class PenalizedSVR(Regression):
             **domain,
         )
 
-    def lower(self, data: Data) -> MarginProblem:
-        return MarginProblem.regression(data, lam=self.lam, **self.loss.rows(data.weights))
-
-    def read_alpha(self, named: Mapping[str, Array], problem: MarginProblem) -> Array:
-        return np.maximum(problem.signs * named["beta"], 0)
-
-    def name_results(self, fit: Fit) -> Names:
-        return {"r": fit.y - fit.values}, {"beta": fit.alpha[0] - fit.alpha[1]}
+    _lowering = lowerings.penalized_svr

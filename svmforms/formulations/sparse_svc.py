@@ -5,14 +5,13 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import cvxpy as cp
-import numpy as np
 
 from svmforms.data import Data
 from svmforms.errors import require
-from svmforms.formulations.lowered import Fit, Names
 from svmforms.formulations.tasks import Classification
-from svmforms.problems.margin import MarginProblem
-from svmforms.statement.program import DecisionFunction, Gram, Program
+from svmforms.problems import lowerings
+from svmforms.statement.function import DecisionFunction, Gram
+from svmforms.statement.program import Program
 
 
 @dataclass(frozen=True)
@@ -61,12 +60,4 @@ class SparseSVC(Classification):
             z=alpha <= data.weights / data.total_weight,
         )
 
-    def lower(self, data: Data) -> MarginProblem:
-        upper = data.weights / data.total_weight
-        return MarginProblem.classification(data, upper=upper, lam=self.lam, penalty="l1")
-
-    def name_results(self, fit: Fit) -> Names:
-        assert fit.w is not None
-        v = np.where(fit.w == 0, np.clip(fit.v, -self.lam, self.lam), self.lam * np.sign(fit.w))
-        bounds = {"mu_plus": (self.lam + v) / 2, "mu_minus": (self.lam - v) / 2}
-        return {"t": np.abs(fit.w), "z": fit.slack[0]}, {"beta": fit.room[0], **bounds}
+    _lowering = lowerings.sparse_svc

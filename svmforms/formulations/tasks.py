@@ -11,9 +11,9 @@ import numpy as np
 from svmforms.arrays import Array, Matrix, Named, shifted
 from svmforms.errors import NotCertifiedError, SolveInterrupted
 from svmforms.formulations.base import Formulation
-from svmforms.formulations.options import Options
 from svmforms.kernels import FeatureMap, Kernel
 from svmforms.solution import Solution
+from svmforms.solving.options import Options
 from svmforms.spaces import FeatureSpace
 from svmforms.statement.training import Training
 

@@ -200,7 +200,7 @@ class Reader:
             return _summed(square(x), e).times(as_product(second) ** -1)
         parameters: tuple[Product, ...] = ()
         if kind in ("power", "norm", "sum_largest"):
-            given = e.k if kind == "sum_largest" else e.p
+            given = min(e.k, e.args[0].size // e.size) if kind == "sum_largest" else e.p
             given = given if isinstance(given, cp.Expression) else cp.Constant(float(given))
             parameters = (as_product(self.read(given)),)
             if kind == "power" and given.value in (1, 2):

@@ -29,7 +29,8 @@ from svmforms.lagrangian.notation import (
 from svmforms.lagrangian.reading import Reader
 from svmforms.lagrangian.steps import dual_rows
 from svmforms.lagrangian.tracing import traced_data, traced_parameters
-from svmforms.statement.program import DecisionFunction, Gram, Program
+from svmforms.statement.function import DecisionFunction, Gram
+from svmforms.statement.program import Program
 
 State = Callable[[Any, Data, Any], Program]  # of parameters, data, and f or a Gram
 

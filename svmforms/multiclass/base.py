@@ -12,13 +12,13 @@ import numpy as np
 from svmforms.arrays import Array
 from svmforms.data import Task, read_data
 from svmforms.formulations.base import Formulation
-from svmforms.formulations.options import Options
 from svmforms.kernels import Kernel
 from svmforms.multiclass import sharing
 from svmforms.multiclass.solution import Block, MulticlassSolution
 from svmforms.runtime import jobs, progress
 from svmforms.runtime.threads import own_threads
 from svmforms.solution import Solution
+from svmforms.solving.options import Options
 from svmforms.statement.training import Training
 
 Sides = tuple[
@@ -128,7 +128,7 @@ class Scheme(ABC):
         work = partial(self._solve_part, training, spaces, replace(options, progress=False))
         counts = np.bincount(training.data.y)
         rows = max(counts.sum() if i is None else counts[i] + counts[j] for i, j in problems)
-        at_once = sharing.solves_at_once(self.formulation, options, int(rows))
+        at_once = sharing.solves_at_once(options, int(rows))
         delay = progress.bar_delay(options.progress)
         with progress.counting(len(problems), "problems", delay) as done:
             items = list(zip(problems, starts, strict=True))

@@ -8,8 +8,7 @@ from functools import cached_property
 from typing import Any
 
 from svmforms.data import Data
-from svmforms.formulations.base import Formulation
-from svmforms.formulations.options import Options
+from svmforms.solving.options import Options
 from svmforms.statement.training import Training
 
 MEMORY = 2 * 10**9  # bytes for the solves that run side by side
@@ -22,14 +21,9 @@ def split_options(passed: Mapping[str, Any]) -> tuple[Options, dict[str, Any]]:
     return options, {name: value for name, value in passed.items() if name not in names}
 
 
-def uses_own_solvers(form: Formulation, options: Options) -> bool:
-    """Whether cvxpy is left out, so that solves take warm starts and may share threads."""
-    return not options.through_cvxpy and type(form).lower is not Formulation.lower
-
-
-def solves_at_once(form: Formulation, options: Options, N: int) -> int:
+def solves_at_once(options: Options, N: int) -> int:
     """How many solves on N points may run side by side, each with a Gram matrix and a cache."""
-    return max(1, MEMORY // (12 * N * N)) if uses_own_solvers(form, options) else 1
+    return 1 if options.through_cvxpy else max(1, MEMORY // (12 * N * N))
 
 
 @dataclass(frozen=True, eq=False)

@@ -137,6 +137,8 @@ class MulticlassSolution(Tabular):
 
     def predict(self, X: Any) -> Array:
         """The label with the largest ``decision_function``, for each row of X."""
+        for part in self.parts:
+            part.require_whole_score()
         return self.classes[self.decision_function(X).argmax(axis=1)]
 
     def _by_rows(self, X: Any, finish: Any) -> Array:

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from scipy import special
 
 from svmforms.arrays import Array
 from svmforms.plot.canvas import EDGE, GREY, GUIDE, STAR, Canvas, stroke, tint
@@ -15,6 +14,8 @@ from svmforms.plot.cloud import Cloud, heading, pulls, require_solution, trainin
 from svmforms.plot.views import padded
 from svmforms.problems.margin import MarginProblem
 from svmforms.solution import Solution, least_margins
+from svmforms.statement.boxes import Box
+from svmforms.statement.read_box import NoBox, box_of
 
 MOST_CURVES = 12
 WORDS = {  # the horizontal axis, and the dashed line
@@ -32,7 +33,7 @@ class Rows:
     At the optimum each α maximises α·shortfall − ½·ridge·α² over [lower, upper].
     """
 
-    problem: MarginProblem
+    box: Box
     alpha: Array
     shortfall: Array
     lower: Array
@@ -41,38 +42,32 @@ class Rows:
 
     @classmethod
     def of(cls, sol: Solution, X: Any) -> Rows | None:
-        """The rows of positive weight, or None if the formulation has no numeric form."""
-        data, used = sol.data, np.flatnonzero(sol.data.weights)
-        if X is not None or data.X is not None or data.task == "unlabelled":
-            data = replace(data, X=training_points(sol, X)).subset(used)
-        else:  # a lowering seldom reads X, and one that does must not be given a stand-in
-            data = replace(replace(data, X=np.empty((data.N, 0))).subset(used), X=None)
-        problem = sol.formulation.lower(data)
-        if problem is None:
+        """The rows of positive weight, or None if the formulation has no dual over a box."""
+        data = sol.data if X is None else replace(sol.data, X=training_points(sol, X))
+        try:
+            box = box_of(sol.formulation, data)
+        except NoBox:
             return None
+        problem, alpha, shortfall = box.problem, box.alpha_at(sol), box.shortfall(sol)
         lower, upper, ridge = (
             problem.rows(part).reshape(problem.signs.shape)
             for part in (problem.lower, problem.upper, problem.ridge)
         )
-        f = sol.fitted[used]
-        shortfall = problem.targets - problem.signs * (f - problem.offset)
-        # In these cases the edge is not at the targets, but where the solution says.
-        if problem.total is not None or problem.budget is not None or data.task == "unlabelled":
-            edge = problem.signs * data.y - sol.level if data.task == "regression" else sol.level
-            shortfall = edge - problem.signs * f
-        alpha = np.array([sol.multipliers[name][used] for name in problem.names])
-        if problem.budget is not None:  # and so is the cap
+        if data.task != "regression" and (problem.signs != box.data.y)[lower < upper].any():
+            return None  # some loss is of a margin that is too large
+        if problem.budget is not None:  # the cap is where the solution says
             upper = upper * ((alpha / upper).max() if problem.budget else np.inf)
-        return cls(problem, alpha, shortfall, lower, upper, ridge)
+        return cls(box, alpha, shortfall, lower, upper, ridge)
+
+    @property
+    def problem(self) -> MarginProblem:
+        """The margin problem."""
+        return self.box.problem
 
     def allowed(self, shortfall: Array, point: Any = slice(None)) -> Array:
         """The α that goes with each shortfall, for all the points or for copies of one."""
         lower, upper, ridge = (part[:, point] for part in (self.lower, self.upper, self.ridge))
-        if self.problem.loss == "logistic":
-            return upper * special.expit(shortfall)
-        if ridge.any():
-            return np.clip(shortfall / ridge, lower, upper)
-        return np.where(shortfall > 0, upper, lower)
+        return replace(self.problem, lower=lower, upper=upper, ridge=ridge).allowed(shortfall)
 
     def astray(self, leeway: float) -> Array:
         """How far each point's α is from any that is allowed within ``leeway`` of its shortfall."""
@@ -84,8 +79,8 @@ def kkt(sol: Solution, X: Any = None, *, legend: bool = True, ax: Axes | None = 
     """Each α against its margin y·f(x), on the curve that complementary slackness allows.
 
     In regression it is α* − α against the residual. A point off the curve is a solver's error.
-    The curve comes from the formulation's numeric form, and is left out if it has none.
-    ``X`` is needed only if that form reads points which the solution did not keep.
+    The curve is left out unless the formulation's dual is a box. For one that is not built in,
+    pass ``X`` if the solution has not kept it.
     """
     require_solution(sol, "kkt")
     cloud, rows, data = Cloud.of(sol), Rows.of(sol, X), sol.data
@@ -117,7 +112,7 @@ def kkt(sol: Solution, X: Any = None, *, legend: bool = True, ax: Axes | None = 
     cloud.draw(canvas, x[shown], alpha[shown])
     canvas.ax.set(xlim=across, ylim=up)
     title = f"{heading(sol)}\nKKT conditions {'hold' if sol.kkt().ok else 'FAIL'}{cloud.note}"
-    title += "" if rows else "\nno curve, as the formulation has no lowering"
+    title += "" if rows else "\nno curve, as no dual over a box was found"
     return canvas.finish(title, axis, name, legend)
 
 
@@ -156,7 +151,7 @@ def weak_duality(
     """
     require_solution(sol, "weak_duality")
     rows = Rows.of(sol, X)
-    if rows is None or not _scales_freely(rows.problem):
+    if rows is None or not _scales_freely(rows.box):
         raise ValueError(
             f"weak_duality scales w and α, which needs a piecewise quadratic loss plus ‖w‖², as "
             f"in HardMargin, CSVC or EpsilonSVR. For {sol.formulation!r}, use plot.convergence."
@@ -188,6 +183,9 @@ def weak_duality(
     return canvas.finish(title, "t, the multiple of the solution", "objective", legend)
 
 
-def _scales_freely(problem: MarginProblem) -> bool:
+def _scales_freely(box: Box) -> bool:
+    problem = box.problem
+    if problem.constant or box.prior is not None or box.sign < 0 or 0 < problem.b_price < np.inf:
+        return False
     plain = problem.total is None and problem.budget is None and problem.balance == 0
     return plain and problem.loss == "box" and problem.penalty == "l2"

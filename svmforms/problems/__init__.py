@@ -1,11 +1,8 @@
-"""The numeric form as solvers and certificates see it, with the signs folded into β = s∘α/λ.
+"""The numeric forms of a statement, from the most general to the fastest.
 
-    dual     maximise tᵀβ − ½βᵀ diag(d) β − ½‖v‖²,   v = pull + Σ βᵣ φ(xᵣ)
-             subject to lo ≤ β ≤ hi, and Σβ = sums[g] within each group g of rows
-    primal   minimise ½‖w‖² − ⟨pull, w⟩ + sumsᵀb + Σ lossᵣ(rᵣ),   rᵣ = tᵣ − ⟨w, φ(xᵣ)⟩ − b[g]
-
-where lossᵣ(r) is the greatest βr − ½dβ² over the row's box. One group gives the usual intercept.
-The ν forms have two, one for each sign, whose intercepts are b − ρ and b + ρ.
+``cone_program`` holds any convex statement. ``elimination`` removes its slacks, which leaves the
+``saddle`` form: losses with a shared part. Where nothing is shared but ‖w‖² and the intercept, that
+is a ``margin`` problem, whose dual is a ``box``. ``lowerings`` gives the built-ins' directly.
 """
 
 from svmforms.problems.box import BoxQP, Point

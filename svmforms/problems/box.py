@@ -1,4 +1,12 @@
-"""The box-constrained quadratic program, with its primal, and a candidate for both."""
+"""A dual over a box, with its primal. The signs are folded into β = s∘α/λ.
+
+    dual     maximise tᵀβ − ½βᵀ diag(d) β − ½‖v‖²,   v = pull + Σ βᵣ φ(xᵣ)
+             subject to lo ≤ β ≤ hi, and Σβ = sums[g] within each group g of rows
+    primal   minimise ½‖w‖² − ⟨pull, w⟩ + sumsᵀb + Σ lossᵣ(rᵣ),   rᵣ = tᵣ − ⟨w, φ(xᵣ)⟩ − b[g]
+
+where lossᵣ(r) is the greatest βr − ½dβ² over the row's box. One group gives the usual intercept,
+and no group gives none. The ν forms have one for each sign, whose intercepts are b − ρ and b + ρ.
+"""
 
 from __future__ import annotations
 
@@ -26,9 +34,14 @@ class Point(NamedTuple):
     values: Array
 
 
+def by_group(values: Array, group: Array) -> Array | float:
+    """Each row's group's value, which is zero if there are no groups."""
+    return values[group] if len(values) > 1 else values[0] if len(values) else 0.0
+
+
 @dataclass(frozen=True, eq=False)
 class BoxQP:
-    """The problem that this package's docstring states.
+    """The problem that this module's docstring states.
 
     Row r belongs to the point ``samples[r]``, or to r if that is None.
     """
@@ -65,6 +78,26 @@ class BoxQP:
             return [slice(None)]
         return [np.flatnonzero(self.group == g) for g in range(len(self.sums))]
 
+    @cached_property
+    def parts(self) -> list[Array | slice]:
+        """The groups' rows, or all rows if there is no group."""
+        return self.members or [slice(None)]
+
+    @cached_property
+    def paired(self) -> bool:
+        """Whether the rows are each point in turn, and then each point again."""
+        twice = self.samples is not None and len(self) == 2 * self.space.N
+        return twice and bool((self.samples.reshape(2, -1) == np.arange(self.space.N)).all())  # type: ignore[union-attr]
+
+    @cached_property
+    def opposed(self) -> bool:
+        """Whether each point has a row on either side of a tube, as α* and α are."""
+        if not self.paired:
+            return False
+        t, lo, hi = (part.reshape(2, -1) for part in (self.t, self.lo, self.hi))
+        rising, falling = (lo[0] == 0) & (hi[1] == 0), (hi[0] == 0) & (lo[1] == 0)
+        return bool(((rising & (t[0] <= t[1])) | (falling & (t[0] >= t[1]))).all())
+
     def points(self, rows: Array) -> Array:
         """The point that each of these rows belongs to."""
         return rows if self.samples is None else self.samples[rows]
@@ -79,7 +112,7 @@ class BoxQP:
 
     def fitted(self, values: Array, b: Array) -> Array:
         """⟨w, φ(xᵣ)⟩ + b[g] for each row."""
-        return self.per_row(values) + (b[0] if len(b) == 1 else b[self.group])
+        return self.per_row(values) + by_group(b, self.group)
 
     def residuals(self, values: Array, b: Array) -> Array:
         """r for each row."""

@@ -53,6 +53,11 @@ class Cones:
         """Each cone's first row."""
         return np.cumsum(self.lengths) - self.lengths
 
+    @property
+    def numbers(self) -> Array:
+        """Each row's cone."""
+        return np.repeat(np.arange(len(self.lengths)), self.lengths)
+
     def pooled(self, values: Array, combine: np.ufunc) -> Array:
         """For each row, ``values`` combined over the rows of its cone."""
         if len(values) == self.linear:

@@ -1,13 +1,15 @@
-"""The one numeric form to which a formulation is lowered."""
+"""A problem of margins, whose dual is a box, in the units of the formulation that it came from."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
+from scipy import special
 
-from svmforms.arrays import Array
+from svmforms.arrays import Array, middle
 from svmforms.data import Data
 from svmforms.problems import BoxQP, Budgeted, Logistic, SparseLP
 from svmforms.spaces import FeatureSpace, Space
@@ -18,14 +20,12 @@ class MarginProblem:
     """Maximise mᵀα − ½αᵀ(Q/λ + diag d)α over lower ≤ α ≤ upper with sᵀα = balance.
 
     Each row asks for s·f(x) ≥ m at one point, Q is the Gram matrix of the rows' s·φ(x), and
-    w = Σ αsφ(x)/λ. Build one with ``classification`` or ``regression``.
+    w = Σ αsφ(x)/λ. A row whose box is [0, 0] is only padding.
 
     Attributes
     ----------
     signs, targets
         s and m, of shape (blocks, N): a point has one row in each block.
-    names
-        What each block's multiplier is called.
     lower, upper, ridge
         The box and d, each a number or an array that broadcasts to (blocks, N). The ridge is zero
         everywhere or nowhere. Without it the box is finite, except for the hard margin's [0, ∞).
@@ -41,15 +41,16 @@ class MarginProblem:
         ``"logistic"`` puts the entropy of α/upper in the place of the ridge.
     penalty
         ``"l1"`` makes the penalty λ‖w‖₁, so that ‖Σ αsφ(x)‖∞ ≤ λ takes the place of Q.
-    edges
-        The value of s·f on the margin, for the categories. It defaults to the targets.
     offset
         A constant that was taken out of the targets, and belongs in b.
+    b_price
+        If it is positive, ½·b_price·b² joins the primal, and sᵀα is free. Infinity means b = 0.
+    constant
+        What both objectives have added to them.
     """
 
     signs: Array
     targets: Array
-    names: tuple[str, ...]
     upper: Any
     lower: Any = 0.0
     ridge: Any = 0.0
@@ -59,69 +60,75 @@ class MarginProblem:
     budget: float | None = None
     loss: Literal["box", "logistic"] = "box"
     penalty: Literal["l2", "l1"] = "l2"
-    edges: Any = None
     offset: float = 0.0
-
-    @classmethod
-    def classification(
-        cls, data: Data, *, target: Any = 1.0, name: str = "alpha", **rest: Any
-    ) -> MarginProblem:
-        """One row a point, y·f ≥ target, whose multiplier is called ``name``."""
-        return cls(data.y[None], np.full((1, data.N), target, dtype=float), (name,), **rest)
-
-    @classmethod
-    def regression(
-        cls, data: Data, *, epsilon: float = 0.0, tube: float | None = None, **rest: Any
-    ) -> MarginProblem:
-        """Two rows a point: y − f ≤ ε with ``alpha_star``, and f − y ≤ ε with ``alpha``.
-
-        ``tube`` is the half-width that decides the categories, if it is not ε.
-        """
-        offset = float(np.partition(data.y, data.N // 2)[data.N // 2])
-        signs = np.repeat([[1.0], [-1.0]], data.N, axis=1)
-        signed = signs * (data.y - offset)
-        edges = None if tube is None else signed - tube
-        names = ("alpha_star", "alpha")
-        return cls(signs, signed - epsilon, names, edges=edges, offset=offset, **rest)
+    b_price: float = 0.0
+    constant: float = 0.0
 
     def rows(self, values: Any) -> Array:
         """A number or an array as one value for each row."""
         return np.full(self.signs.shape, values, dtype=float).ravel()
 
+    @cached_property
+    def used(self) -> Array | slice:
+        """The rows that are not padding."""
+        used = np.not_equal(self.lower, self.upper)
+        return slice(None) if used.all() else np.flatnonzero(self.rows(used))
+
+    def allowed(self, shortfall: Array) -> Array:
+        """The α that goes with each row's m − s·f. On a kink it is the lower one."""
+        if self.loss == "logistic":
+            return self.upper * special.expit(shortfall)
+        if np.any(self.ridge):
+            return np.clip(shortfall / self.ridge, self.lower, self.upper)
+        return np.where(shortfall > 0, self.upper, self.lower)
+
+    def alpha_for(self, coef: Array, shortfall: Array) -> Array:
+        """The α that gives each point its coefficient in w, near an optimum with this shortfall."""
+        lower, upper = (np.broadcast_to(end, shortfall.shape) for end in (self.lower, self.upper))
+        distance = np.where(lower < upper, np.abs(shortfall), np.inf)
+        loose = (distance <= distance.min(axis=0) + 1e-9 * np.abs(shortfall).max()) & (
+            lower < upper
+        )
+        alpha = np.where(loose, np.clip(0, lower, upper), self.allowed(shortfall))
+        for k, s in enumerate(self.signs):  # the rows nearest their kinks take what is left
+            left = self.lam * coef - (self.signs * alpha).sum(axis=0)
+            alpha[k] = np.clip(alpha[k] + loose[k] * s * left, lower[k], upper[k])
+        return alpha
+
     def on(self, space: Space) -> BoxQP:
         """The problem on these points, in the signed variables that solvers use."""
-        s, (blocks, N) = self.signs.ravel(), self.signs.shape
-        lower, upper = self.rows(self.lower) / self.lam, self.rows(self.upper) / self.lam
-        d = self.rows(self.ridge) * self.lam
-        if not ((lower < upper).all() and (d.min() > 0 or not d.any())):
-            raise ValueError(
-                "A MarginProblem needs lower < upper in every row, and a ridge that is positive "
-                "in every row or in none."
-            )
+        (blocks, N), used = self.signs.shape, self.used
+        s, t = self.signs.ravel()[used], (self.signs * self.targets).ravel()[used]
+        lower, upper = (self.rows(end)[used] / self.lam for end in (self.lower, self.upper))
+        d = self.rows(self.ridge)[used] * self.lam
         if self.total is None:
             group, sums = np.zeros(len(s), dtype=np.intp), np.array([self.balance])
         else:
             group, sums = (s < 0).astype(np.intp), (self.balance + np.r_[1, -1] * self.total) / 2
+        if self.b_price:
+            space, sums = space.with_constant(self.lam / self.b_price), sums[:0]
         pull = np.zeros(space.size)
         if isinstance(space, FeatureSpace):
             pull += self.balance / self.lam * space.origin
         lower, upper, cap = s * lower, s * upper, upper
-        samples = None if blocks == 1 else np.tile(np.arange(N), blocks)
+        samples = None if blocks == 1 and len(s) == N else np.tile(np.arange(N), blocks)[used]
         lo, hi = np.minimum(lower, upper), np.maximum(lower, upper)
-        parts = (space, samples, s * self.targets.ravel(), lo, hi, d, group, sums / self.lam, pull)
+        parts = (space, samples, t, lo, hi, d, group, sums / self.lam, pull)
         if self.budget is not None:
             return Budgeted(*parts, cap, self.budget)
         if self.loss == "logistic":
             return Logistic(*parts)
         if self.penalty == "l1":
-            if not space.kernel.explicit:
-                raise ValueError(
-                    f"‖w‖₁ depends on the coordinates of the features, and {space.kernel!r} fixes "
-                    f"only their inner products. Use Linear or a FeatureMap."
-                )
             return SparseLP(*parts)
-        if d[0] > 0 or np.isfinite(hi - lo).all():
-            return BoxQP(*parts)
-        if (self.targets != 1).any() or lower.any() or np.isfinite(cap).any() or sums.any():
-            raise ValueError("Without a ridge, only the hard margin may have an infinite box.")
-        return Budgeted(*parts, np.ones(N), 0.0)
+        return BoxQP(*parts) if d[0] or np.isfinite(cap[0]) else Budgeted(*parts, np.ones(N), 0.0)
+
+
+def margins(data: Data, target: float = 1.0, **rest: Any) -> MarginProblem:
+    """One row a point: y·f ≥ target."""
+    return MarginProblem(data.y[None], np.full((1, data.N), target), **rest)
+
+
+def tube(data: Data, epsilon: float = 0.0, **rest: Any) -> MarginProblem:
+    """Two rows a point: y − f ≤ ε, and then f − y ≤ ε."""
+    offset, signs = middle(data.y), np.repeat([[1.0], [-1.0]], data.N, axis=1)
+    return MarginProblem(signs, signs * (data.y - offset) - epsilon, offset=offset, **rest)

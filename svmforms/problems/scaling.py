@@ -23,17 +23,21 @@ class Scaling:
     cost: float
 
     @classmethod
-    def of(cls, program: ConeProgram, softness: float = 1.0) -> Scaling:
-        """Units in which the numbers are near one, if multipliers are ``softness`` times prices."""
-        A, P, counts = program.A, program.P.diagonal(), np.diff(program.A.indptr)
+    def of(cls, program: ConeProgram, softness: float = 1.0, tied: Array | float = 0) -> Scaling:
+        """Units in which the numbers are near one, if multipliers are ``softness`` times prices.
+
+        ``tied`` is the mean square of each variable's entries in rows that the program lacks.
+        """
+        A, P = program.A.tocsc(), program.P.diagonal()
+        counts = np.diff(A.indptr)
         unit = _typical(program.b) or 1.0
-        prices = np.abs(program.q)
+        prices = np.abs(np.concatenate([program.q, *(term.prices for term in program.smooth)]))
         prices = prices[prices > 1e-11 * prices.max()]  # a sum over a centred column is only noise
         price = softness * (_typical(prices) or unit * _typical(P, 0.9) or 1.0)
         # A variable is held down by its column's size, or by its curvature if that is stronger.
         column = np.repeat(np.arange(len(counts)), counts)
         squares = np.bincount(column, A.data**2, len(counts)) / np.maximum(counts, 1)
-        size = np.sqrt(squares + P * unit / price)
+        size = np.sqrt(squares + tied + P * unit / price)
         columns, longest = _power_of_two(unit / np.where(size > 0, size, 1)), np.zeros(A.shape[0])
         np.maximum.at(longest, A.indices, np.abs(A.data) * columns[column])
         longest = program.cones.pooled(longest, np.maximum)

@@ -11,8 +11,8 @@ import numpy as np
 
 from svmforms.arrays import Array
 from svmforms.certificate.report import DUAL, PRIMAL, SLACKNESS, STATIONARITY
-from svmforms.problems.margin import MarginProblem
 from svmforms.rational.reading import fraction, fractions
+from svmforms.statement.boxes import Box
 
 
 class Candidate(NamedTuple):
@@ -30,12 +30,14 @@ class ExactProblem:
     """A ``MarginProblem`` with its rows laid end to end, and its offset put back in the targets.
 
     ``basis`` has a row for each of them: K(x, ·) against all rows, or φ(x) with an ℓ₁ penalty.
+    A b that has a price is the weight of a constant feature in it, so it is not ``free_b``.
     """
 
     basis: Array
     signs: Array
     targets: Array
-    edges: Array
+    base_level: Fraction
+    outwards: int
     lower: Array
     upper: Array
     ridge: Array
@@ -45,10 +47,12 @@ class ExactProblem:
     budget: Fraction | None
     l1: bool
     blocks: int
+    free_b: bool
 
     @classmethod
-    def of(cls, problem: MarginProblem, basis: Array) -> ExactProblem:
+    def of(cls, box: Box, basis: Array) -> ExactProblem:
         """Read the problem's numbers as fractions. ``basis`` has one row for each point."""
+        problem = box.problem
         signs, l1 = problem.rows(problem.signs), problem.penalty == "l1"
         blocks = len(problem.signs)
 
@@ -64,7 +68,10 @@ class ExactProblem:
             basis=np.tile(basis, (blocks, 1 if l1 else blocks)),
             signs=read(problem.signs),
             targets=restored(problem.targets),
-            edges=restored(problem.targets if problem.edges is None else problem.edges),
+            base_level=fraction(
+                box.zone(0 * box.data.y).level, "the margin", np.abs(box.data.y).max()
+            ),
+            outwards=-1 if box.data.task == "regression" else 1,
             lower=read(problem.lower),
             upper=read(np.inf if problem.budget == 0 else problem.upper),
             ridge=read(problem.ridge),
@@ -74,6 +81,7 @@ class ExactProblem:
             budget=fraction(problem.budget, "B") if problem.budget else None,
             l1=l1,
             blocks=blocks,
+            free_b=not problem.b_price,
         )
 
     def coef(self, point: Candidate) -> Array:
@@ -93,11 +101,13 @@ class ExactProblem:
         return self.targets + point.rho - self.signs * (self.values(point) + point.b)
 
     def level(self, point: Candidate) -> Fraction:
-        """y·f on the margin; or, where each point has two rows, the half-width of the tube."""
-        return (sum(self.edges) / len(self.edges) + point.rho) * (1 if self.blocks == 1 else -1)
+        """y·f on the margin, or the half-width of the tube."""
+        return self.base_level + self.outwards * point.rho
 
     def centred(self, point: Candidate) -> tuple[Candidate, tuple[Any, Any]]:
         """The point with b and ρ at the middle of what α allows, and the interval of b."""
+        if not self.free_b:
+            return point, (point.b, point.b)
         excess = self.signs * (self.shortfall(point) - self.ridge * point.alpha)
         can_rise, can_fall = point.alpha < point.C * self.upper, point.alpha > self.lower
         positive = self.signs > 0
@@ -144,7 +154,7 @@ class ExactProblem:
             and (self.total is None or self.level(point) >= 0)
             and (not self.budget or self.upper @ np.maximum(short, 0) <= self.budget),
             DUAL: all((self.lower <= alpha) & (alpha <= upper))
-            and self.signs @ alpha == self.balance
+            and (self.signs @ alpha == self.balance if self.free_b else point.b == 0)
             and self.total in (None, sum(alpha))
             and not (self.l1 and any(abs(v) > 1)),
             # Without the ℓ₁ penalty, w is formed from α, so that it is stationary by construction.

@@ -32,6 +32,8 @@ def fraction(value: float, name: str, scale: float = 0.0) -> Any:
         return value
     if value.is_integer() and abs(value) < 2**53:
         return Fraction(value)
+    if abs(value) <= 2 * EPS * scale:
+        return Fraction(0)
     for size in (abs(value), max(abs(value), scale)):
         rounding = 2 * EPS * size
         decimal = round(Fraction(value), DIGITS - 1 - math.floor(math.log10(size)))

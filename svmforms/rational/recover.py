@@ -8,17 +8,26 @@ has to pass every condition, so a wrong guess can lead to a refusal but never to
 from __future__ import annotations
 
 import math
-from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
 import numpy as np
 
 from svmforms.arrays import Array
+from svmforms.data import Data
 from svmforms.rational.elimination import Equations
 from svmforms.rational.problem import Candidate, ExactProblem
-from svmforms.rational.reading import NotRationalError, exact_features, exact_gram, positive_part
+from svmforms.rational.reading import (
+    NotRationalError,
+    exact_features,
+    exact_gram,
+    fraction,
+    fractions,
+    positive_part,
+)
 from svmforms.rational.result import ExactSolution
+from svmforms.statement.boxes import Box
+from svmforms.statement.read_box import NoBox, box_of
 
 LARGEST = 100  # points, or features: the digits of the fractions grow with their number
 TOLERANCES = (1e-9, 1e-13, 1e-6, 1e-3)  # the last two are for a solver's raw answer
@@ -39,11 +48,14 @@ def exact(solution: Any) -> ExactSolution:
             f"neither. See kkt() instead."
         )
     rows = np.flatnonzero(data.weights)
-    lowered = form.lower(data.subset(rows))
-    if lowered is None:
+    try:
+        box = box_of(form, data)
+    except NoBox as obstacle:
         raise NotRationalError(
-            f"{type(form).__name__} defines no lower(), and exact answers need the numeric form."
-        )
+            f"Exact answers need a dual over a box, and {type(form).__name__} has {obstacle}. "
+            f"See kkt() instead."
+        ) from None
+    lowered = box.problem
     if lowered.loss == "logistic":
         raise NotRationalError(
             "The binomial deviance has α = 1/(1 + exp(y f)) at its optimum, which is irrational. "
@@ -51,53 +63,102 @@ def exact(solution: Any) -> ExactSolution:
         )
     kernel = form.kernel.fit(data.X, data.weights)
     features = exact_features(kernel, data.X) if kernel.explicit else None
-    if lowered.penalty == "l1":
-        assert features is not None
-        basis = features
-        problem = ExactProblem.of(lowered, features[rows])
-    else:
-        basis = exact_gram(kernel, data.X, data.X)[:, rows]
-        problem = ExactProblem.of(lowered, basis[rows])
+    constant = 0
+    if 0 < lowered.b_price < math.inf:  # b is then the weight of a constant feature
+        constant = fraction(lowered.lam / lowered.b_price, "the parameters")
+    basis = features if lowered.penalty == "l1" else exact_gram(kernel, data.X, data.X)[:, rows]
+    assert basis is not None
+    problem = ExactProblem.of(box, basis[rows] + constant)
 
     # The budget form fixes ‖w‖ = 1, where the numeric form fixes the margin's level at 1.
     M = 1.0 if lowered.budget is None else solution.level
-    alpha = np.concatenate([solution.multipliers[name][rows] for name in lowered.names]) / M**2
-    rough = Candidate(alpha, solution.b / M, 0.0, 1.0, solution.w if problem.l1 else np.zeros(0))
+    alpha, b = box.alpha_at(solution).ravel() / M**2, solution.b / M * problem.free_b
+    rough = Candidate(alpha, b, 0.0, 1.0, solution.w if problem.l1 else np.zeros(0))
     if problem.total is not None:
-        rho = solution.level - float(problem.level(rough))
-        rough = rough._replace(rho=rho if problem.blocks == 1 else -rho)
+        rough = rough._replace(rho=problem.outwards * (solution.level - float(problem.base_level)))
     if problem.budget:
         rough = rough._replace(C=float(max(alpha / problem.upper)))
-    point, (low, high) = problem.centred(_optimum(problem, rough, solution.fitted[rows] / M))
+    point = _optimum(problem, rough, (solution.fitted[rows] - box.base) / M)
+    point, ends = problem.centred(point)
 
     def per_point(per_row: Array) -> Array:
-        spread = np.full((problem.blocks, data.N), Fraction(0))
-        spread[:, rows] = per_row.reshape(problem.blocks, -1)
+        spread = np.full((per_row.size // len(rows), data.N), Fraction(0))
+        spread[:, rows] = per_row.reshape(-1, len(rows))
         return spread
 
     unit = Fraction(1) if lowered.budget is None else _margin(problem, point)
     coef = unit * per_point(problem.coef(point)).sum(axis=0)
     w = point.w if problem.l1 else None if features is None else coef @ features
-    fitted = basis @ (point.w if problem.l1 else coef[rows]) + unit * point.b
-    # Rows without weight still lie somewhere, so they need their edges too.
-    weighted = replace(data, weights=np.where(data.weights > 0, data.weights, 1))
-    whole = ExactProblem.of(form.lower(weighted), basis)
-    excess = unit * (whole.edges + point.rho) - whole.signs * np.tile(fitted, whole.blocks)
+    b, low, high = (unit * value + constant * coef.sum() for value in (point.b, *ends))
+    fitted = basis @ (point.w if problem.l1 else coef[rows]) + b
+    norm2 = unit**2 * problem.norm2(point) - constant * coef.sum() ** 2
+    if box.prior is not None:
+        prior = fractions(box.prior, "the penalty's centre")
+        w, fitted = w + prior, fitted + features @ prior
+        norm2 = w @ w
+    scale = abs(solution.primal_objective)
+    objective = problem.objectives(point)[1] + _constant(box, scale)
     return ExactSolution(
         formulation=form,
         kernel=kernel,
         data=data,
         weights=w,
-        b=unit * point.b,
-        b_interval=(unit * low, unit * high),
-        multipliers=dict(zip(lowered.names, unit**2 * per_point(point.alpha), strict=True)),
+        b=b,
+        b_interval=(low, high),
+        multipliers={
+            name: per_point(value)[0] if value.shape == rows.shape else value
+            for name, value in _multipliers(box, unit**2 * point.alpha).items()
+        },
         dual_coef=coef,
         fitted=fitted,
-        slack=positive_part(excess).reshape(whole.blocks, -1).sum(axis=0),
-        level=unit * whole.level(point),
-        norm2=unit**2 * problem.norm2(point),
-        objective=problem.objectives(point)[1] if lowered.budget is None else unit,
+        slack=_slack(box, data, fitted, unit, point.rho),
+        level=unit * problem.level(point),
+        norm2=norm2,
+        objective=box.sign * objective if lowered.budget is None else unit,
     )
+
+
+def _constant(box: Box, scale: float) -> Fraction:
+    """The objective's constant, for a problem with its offset back in the targets."""
+    problem = box.problem
+    return fraction(
+        problem.constant - problem.balance * problem.offset, "the objective", 64 * scale
+    )
+
+
+def _multipliers(box: Box, alpha: Array) -> dict[str, Array]:
+    """The statement's multipliers. Each is linear in α, so its values at unit vectors give it."""
+    shape, data = box.problem.signs.shape, box.data
+    zero = box.linear_multipliers(np.zeros(shape))
+    units = [box.linear_multipliers(unit.reshape(shape)) for unit in np.eye(len(alpha))]
+    found = {}
+    for name, start in zero.items():
+        slopes = np.stack([unit[name] - start for unit in units], axis=-1)
+        size = 8 * np.abs(start).max()
+        exactly = fractions(slopes, "the parameters", size) @ alpha + fractions(
+            start, "the parameters"
+        )
+        found[name] = np.asarray(exactly, dtype=object)
+    pull = (box.problem.signs.astype(int) * alpha.reshape(shape)).sum(axis=0)
+    losses = {"alpha": data.y.astype(int) * pull}
+    if data.task == "regression":
+        losses = {"alpha_star": positive_part(pull), "alpha": positive_part(-pull)}
+    return found if found.keys() & losses.keys() else found | losses
+
+
+def _slack(box: Box, data: Data, fitted: Array, unit: Fraction, rho: Fraction) -> Array:
+    """How far each row as passed lies past its edges. Those at f = 0 show where the edges are."""
+    regression, zone = data.task == "regression", box.zone(0 * box.data.y)
+    like = zone.nearest(box.data.y, data.y)
+    like[data.weights > 0] = np.arange(box.data.N)
+    y = fractions(data.y, "y")
+    score = fitted - y + y[data.weights > 0][like] if regression else y * fitted
+    size = np.abs(data.y).max()
+    up, down = (
+        unit * (fractions(edge, "the targets y ± ε", size) + rho)[like] for edge in zone[:2]
+    )
+    past = np.maximum(up - score, down + score)
+    return np.where(past > 0, past, Fraction(0))
 
 
 def _optimum(problem: ExactProblem, rough: Candidate, fitted: Array) -> Candidate:
@@ -147,7 +208,7 @@ def _equations(problem: ExactProblem, rough: Candidate, fitted: Array, tol: floa
         *(alpha[capped] - np.outer(p.upper[capped], C)),
         p.upper[capped] @ excess[capped] - p.budget * one if p.budget else C - one,
         rho if p.total is None else alpha.sum(axis=0) - p.total * one,
-        p.signs @ alpha - p.balance * one,
+        p.signs @ alpha - p.balance * one if p.free_b else b,
         *excess[free],
     ]
     if p.l1:  # v = λ·sign(w) wherever w is not zero

@@ -14,11 +14,3 @@ def predicted(data: Data, f: Array) -> Array:
         return f
     classes = np.array([-1, 1]) if data.classes is None else data.classes
     return classes[f.argmax(axis=1) if f.ndim == 2 else (f >= 0).astype(np.intp)]
-
-
-def least_margins(y: Array, f: Array) -> Array:
-    """y∘f. With a column for each class, how far each point's own class leads the best other."""
-    if f.ndim == 1:
-        return y * f
-    own = y[:, None] == np.arange(f.shape[1])
-    return np.where(own, f, -np.inf).max(axis=1) - np.where(own, -np.inf, f).max(axis=1)

@@ -48,8 +48,8 @@ class Solution(Tabular):
     primal_objective, dual_objective
         The objectives at feasible points, between which the optimum lies if ``proved``.
     proved
-        Whether both points are feasible to rounding. Only a formulation without a lowering can
-        fall short of that, and then the objectives and ``gap`` are estimates.
+        Whether both points are feasible to rounding. Some cones and approximated atoms fall
+        short of that, and then the objectives and ``gap`` are estimates.
     certified
         Whether the proved ``gap``, or else every KKT residual, is within the tolerance asked for.
     route
@@ -60,6 +60,8 @@ class Solution(Tabular):
         For each further decision function, its predictor and its number of input columns.
     notes
         What to bear in mind when reading this result.
+    missing
+        What the statement adds to f in its losses. If there is anything, ``predict`` refuses.
     """
 
     formulation: Any
@@ -84,6 +86,7 @@ class Solution(Tabular):
     proved: bool = True
     functions: Mapping[str, tuple[Predictor, int]] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
+    missing: str | None = None
 
     def __post_init__(self) -> None:
         for name in ("dual_coef", "slack", "fitted"):
@@ -183,7 +186,16 @@ class Solution(Tabular):
 
         Without labels it is +1 where f ≥ 0, inside the boundary, and −1 outside.
         """
+        self.require_whole_score()
         return predicted(self.data, self.decision_function(X))
+
+    def require_whole_score(self) -> None:
+        """Raise unless f is all of the score that was trained, so that it can predict."""
+        if self.missing:
+            raise ValueError(
+                f"{type(self.formulation).__name__} trains f together with {self.missing}. So f "
+                f"alone can't predict: add that to decision_function(X) yourself."
+            )
 
     def to_frame(self) -> pd.DataFrame:
         """A table with one row for each training point."""

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from svmforms.display import Table, listed
-from svmforms.solution.labels import least_margins, predicted
+from svmforms.solution.labels import predicted
+from svmforms.statement.zones import least_margins
 
 if TYPE_CHECKING:
     import pandas as pd

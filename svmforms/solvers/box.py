@@ -20,7 +20,6 @@ from svmforms.spaces.gram import through_gram
 
 # Each solver's module, which is imported on first use because two of them load numba.
 SOLVERS = {"interior": "band", "smo": "working_sets", "coordinate": "descent"}
-NAMES = (*SOLVERS, "simplex")
 
 
 def solve(qp: BoxQP, name: str, start: Point | None, monitor: Monitor) -> Certificate:

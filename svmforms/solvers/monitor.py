@@ -21,7 +21,7 @@ class OutOfTime(Exception):
 
 
 class Monitor:
-    """Solvers call ``step`` once an iteration.
+    """The solvers of a box ``problem`` call ``step`` once an iteration, and any other ``check``.
 
     ``diagnose`` raises if the problem has no useful solution. That can cost a linear program, so
     solvers call it only once they have reason to doubt.
@@ -29,7 +29,7 @@ class Monitor:
 
     def __init__(
         self,
-        problem: BoxQP,
+        problem: BoxQP | None,
         diagnose: Callable[[], None] = lambda: None,
         time_limit: float | None = None,
         record: bool = False,
@@ -42,7 +42,8 @@ class Monitor:
         self.route = Route("both", "none", "no solver had started")  # the attempt under way
         self.out_of_digits = False  # set once it is clear that float64 cannot hold the answer
         self.history: list[tuple[int, float, float, float]] = []
-        self._latest: tuple[BoxQP, Array, Array | None] = (problem, np.zeros(len(problem)), None)
+        self.best: Callable[[], Any] = lambda: None  # the answer to give if it is stopped now
+        self._latest: tuple[BoxQP, Array, Array | None] | None = None
         self._bar_after = bar_delay(progress)
         self._bar: Any = None
 
@@ -78,7 +79,8 @@ class Monitor:
 
     def latest(self) -> Certificate:
         """The bounds that the latest iterate proves."""
-        qp, beta, w = self._latest
+        assert self.problem is not None
+        qp, beta, w = self._latest or (self.problem, np.zeros(len(self.problem)), None)
         beta = qp.lift(beta)
         if w is None or not qp.space.explicit:
             beta = self.problem.feasible(beta)

@@ -1,15 +1,46 @@
-"""Which of svmforms' own solvers suits a problem, judged by its shape."""
+"""Which route and which solver suit a problem, judged by its shape. Every such threshold is here."""
 
 from __future__ import annotations
 
 import sys
 
-from svmforms.problems import BoxQP, Budgeted, Logistic, SparseLP
-from svmforms.solvers.systems import LARGEST_FACTOR
-from svmforms.spaces import FeatureSpace, Use
+import numpy as np
 
+from svmforms.problems import BoxQP, Budgeted, Logistic, SparseLP
+from svmforms.problems.saddle import Saddle
+from svmforms.problems.tie import Tie
+from svmforms.spaces import FeatureSpace, GramSpace, Space, Use
+
+NAMES = ("interior", "smo", "coordinate", "simplex")  # of svmforms' own solvers
+
+# A box
 CLASSROOM = 250  # points up to which no solve waits for the compiler
 LECTURE = 1000  # and up to which none does, until the wait would have paid for itself
+FEW_FEATURES = 1000  # for the interior-point method, given twice as many points
+DENSE_FEATURES = 3000  # and given three times as many, or columns of very different sizes
+
+# Linear systems
+LARGEST_FACTOR = 9000  # rows or columns of a matrix that is factored: 650 MB
+LARGEST_QR = 2e7  # entries
+QUICK_FACTOR = 400  # rows past which conjugate gradients are quicker, where they converge well
+THREADED_FACTOR = 1200  # rows of a matrix that is worth BLAS's threads
+
+# Losses with a shared part
+LOSS_TERMS = 16  # variables in a row that is one loss, and not a sum of many
+LARGEST_LOSS = 300  # rows of a semidefinite cone, or multipliers under one cap
+MOST_LONG_CONES = 100  # each of which costs two more solves a step
+DENSE_ROWS = 2**21  # entries of the rows' matrix that is multiplied out
+MANY_VARIABLES = (
+    100  # from which it can pay to factor a matrix of the rows' size in place of theirs
+)
+MORE_ROWS = 1.5  # rows for each variable, up to which it does
+
+# Clarabel
+LAST_RESORT = 2_000_000  # entries of a box problem that it is given when the others have failed
+ALWAYS_RETRIED = 100  # points on which that is tried even if a kernel's digits seem to have run out
+
+# A failed candidate is searched for the usual slips up to these sizes
+HINTED_POINTS, HINTED_ENTRIES = 1000, 50_000
 
 _forgone = 0.0  # roughly the seconds that this process has lost by doing without the compiler
 
@@ -29,9 +60,13 @@ def _first_choice(qp: BoxQP) -> tuple[str, str]:
         return "interior", "a smooth loss that uses every point"
     if space.N <= CLASSROOM:
         return "interior", "few points"
-    if space.explicit and space.size <= 1000 and 2 * space.size <= space.N:
+    if space.explicit and space.size <= FEW_FEATURES and 2 * space.size <= space.N:
         return "interior", "more points than features"
-    if isinstance(space, FeatureSpace) and not space.sparse and min(space.N, space.size) <= 3000:
+    if (
+        isinstance(space, FeatureSpace)
+        and not space.sparse
+        and min(space.N, space.size) <= DENSE_FEATURES
+    ):
         if 3 * space.size <= space.N:
             return "interior", "more points than features"
         if space.uneven:
@@ -40,7 +75,7 @@ def _first_choice(qp: BoxQP) -> tuple[str, str]:
         return "interior", "quicker than waiting for the compiler"
     if not isinstance(space, FeatureSpace):
         return "smo", "a kernel"
-    if space.sparse or space.N > 6000:
+    if space.sparse or space.N > Use.BAND:
         return "coordinate", "sparse or wide data"
     return "smo", "wide data with a small Gram matrix"
 
@@ -52,6 +87,11 @@ def _quicker_uncompiled(N: int) -> bool:
         return False
     _forgone += 0.3 * (N / 1000) ** 2
     return True
+
+
+def suits_bare_smo(space: Space) -> bool:
+    """Whether SMO alone is the quickest way to a gap within the tolerance, short of exactness."""
+    return isinstance(space, GramSpace) and space.N > CLASSROOM
 
 
 def gram_use(qp: BoxQP, name: str) -> Use:
@@ -83,3 +123,42 @@ def require_suitable(name: str, qp: BoxQP) -> None:
             f"solver={name!r} can't take this problem: {objection}. "
             f"Leave the solver out to have a suitable one chosen."
         )
+
+
+def obstacle(saddle: Saddle, tie: Tie) -> str | None:
+    """Why these losses must go whole to a general solver, if they must."""
+    cones, variables = saddle.limits.cones, len(saddle.q) - tie.values
+    own = tie.links[-1].own.stop
+    if variables - own > max(own, MANY_VARIABLES):
+        return f"its losses share {variables - own:,} variables besides w and b"
+    if variables > LARGEST_FACTOR:
+        return f"w has {own:,} entries"
+    widest = max(
+        np.diff(saddle.limits.N.indptr).max(initial=0), max(cones.psd, default=0) ** 2 // 2
+    )
+    if widest > LARGEST_LOSS or sum(length > 16 for length in cones.soc) > MOST_LONG_CONES:
+        return "its cones are too large to be losses"
+    return None
+
+
+def sample_and_band(losses: int, others: int, variables: int) -> tuple[int, int]:
+    """How many losses to sample and how many to solve exactly, or zeros to solve them all.
+
+    A sample of s leaves an error of about √(variables/s) in each margin, which the band must cover.
+    """
+    sample = int(0.6 * (losses * np.sqrt(variables)) ** (2 / 3))
+    band = int(1.6 * losses * np.sqrt(variables / max(sample, 1)))
+    return (sample, band) if 2 * (sample + band + others) < 1.2 * losses - 1000 else (0, 0)
+
+
+def last_resort(space: Space, relaxed: bool) -> bool:
+    """Whether slower routes are worth trying once a box's solvers have failed.
+
+    They always are for a ``relaxed`` box, which may just have left out a constraint that matters.
+    """
+    return relaxed or space.N * space.size <= LAST_RESORT
+
+
+def hinted(space: Space, boxed: bool) -> bool:
+    """Whether several more candidates can be checked. Without a box, each takes a general solver."""
+    return space.N <= HINTED_POINTS and (boxed or space.N * space.size <= HINTED_ENTRIES)

@@ -69,6 +69,10 @@ class Space(ABC):
         """
 
     @abstractmethod
+    def with_constant(self, c: float) -> Space:
+        """The points with their offsets and one more feature, √c, for a model with no free b."""
+
+    @abstractmethod
     def predictor(self, w: Array, b: float | Array) -> Predictor:
         """The function ⟨w, φ(x)⟩ + b of new points."""
 

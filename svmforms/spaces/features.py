@@ -7,7 +7,7 @@ from functools import cached_property, partial
 import numpy as np
 from scipy import sparse
 
-from svmforms.arrays import EPS, Array, Matrix, column_moments, dense, take
+from svmforms.arrays import EPS, Array, Matrix, column_moments, dense, shifted, take
 from svmforms.kernels import Kernel
 from svmforms.predictors import Hyperplane
 from svmforms.runtime.threads import spread
@@ -106,6 +106,12 @@ class FeatureSpace(Space):
 
     def split(self, rest: Array, points: Array, part: Space) -> tuple[Space, Array, Array | float]:
         return part, rest, 0.0
+
+    def with_constant(self, c: float) -> FeatureSpace:
+        X, more = shifted(self.X, -self.origin), np.full((self.N, 1), np.sqrt(c))
+        if c:
+            X = sparse.hstack([X, sparse.csr_array(more)], "csr") if self.sparse else np.c_[X, more]
+        return FeatureSpace(self.kernel, X, np.zeros(X.shape[1]))
 
     def predictor(self, w: Array, b: float | Array) -> Hyperplane:
         return Hyperplane(self.kernel, self.origin, w, b)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -84,6 +85,15 @@ class KernelSpace(Space):
 
     def split(self, rest: Array, points: Array, part: Space) -> tuple[Space, Array, Array | float]:
         return part.held_for(Use.BAND), np.zeros(part.N), self.values(rest, points)
+
+    def with_constant(self, c: float) -> KernelSpace:
+        if not c:
+            return self
+        evaluate = self.pairing.evaluate
+        pairing = replace(self.pairing, evaluate=lambda A, B: evaluate(A, B) + c)
+        if isinstance(self, GramSpace):
+            return GramSpace(self.kernel, pairing, self.K + c, self.diagonal + c)
+        return KernelSpace(self.kernel, pairing, self.prepared, self.diagonal + c)
 
     def predictor(self, w: Array, b: float | Array) -> Expansion:
         used = np.flatnonzero(w.reshape(self.N, -1).any(axis=1))

@@ -16,9 +16,9 @@ from svmforms.errors import IndefiniteKernelError
 from svmforms.kernels import Linear, as_kernel
 from svmforms.kernels.base import require_gram_fits
 from svmforms.spaces import FeatureSpace, GramSpace, KernelSpace, Space, feature_space
-from svmforms.statement.program import DecisionFunction, Gram
+from svmforms.statement.function import DecisionFunction, Gram
 
-LARGEST_CVXPY_GRAM = 5000  # cvxpy and its solver hold about 200 bytes for each entry
+LARGEST_FACTORED = 5000  # points of a kernel: a general solver holds 200 bytes for each entry of K
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,10 +68,10 @@ class Training:
     def _stored(self) -> GramSpace:
         assert isinstance(self.space, KernelSpace)
         advice = (
-            "svmforms' own solvers need no such matrix. They take a formulation that defines "
-            "lower(), as every built-in does, when you leave out side and solver."
+            "svmforms' own solvers need no such matrix for a dual over a box, which every "
+            "built-in has. Leave out side and solver to use them."
         )
-        require_gram_fits(self.space.N, LARGEST_CVXPY_GRAM, "The cvxpy route", advice)
+        require_gram_fits(self.space.N, LARGEST_FACTORED, "This route", advice)
         return self.space.stored()
 
     def features(self, centred: bool) -> FeatureSpace:
@@ -133,25 +133,26 @@ class Training:
         classes = self.given.classes
         return len(classes) if classes is not None and self.given.task == "multiclass" else None
 
-    def _matrix(self, centred: bool) -> Matrix:
+    def matrix(self, centred: bool) -> Matrix:
+        """The explicit features, with their offsets unless ``centred``."""
         space = self.features(centred)
         return space.X if centred else shifted(space.X, -space.origin)
 
     def decision_function(self, name: str = "") -> DecisionFunction:
         """f as the textbook has it."""
         return DecisionFunction(
-            self._matrix(centred=False),
+            self.matrix(centred=False),
             self.data.y,
             classes=self.classes,
             name=name,
             beside=lambda name, X, kernel: self.beside(X, kernel).decision_function(name),
         )
 
-    def gram(self, centred: bool = False, unit: float = 1.0) -> Gram:
+    def gram(self, centred: bool = False) -> Gram:
         """The inner products for a dual."""
         K = None
         if not self.space.explicit:
             moved = centred or not self.has_origin
             K = self._stored.centred() if moved else self._stored.K
             K = (K + K.T) / 2
-        return Gram(lambda: self._matrix(centred), K, unit)
+        return Gram(lambda: self.matrix(centred), K)

@@ -10,7 +10,8 @@ import numpy as np
 from svmforms.data import Data
 from svmforms.errors import require
 from svmforms.formulations.tasks import Multiclass
-from svmforms.statement.program import DecisionFunction, Program
+from svmforms.statement.function import DecisionFunction
+from svmforms.statement.program import Program
 
 
 @dataclass(frozen=True)

@@ -5,14 +5,12 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import cvxpy as cp
-import numpy as np
 
 from svmforms.data import Data
 from svmforms.errors import require
-from svmforms.formulations.lowered import Fit, Names
 from svmforms.formulations.tasks import Classification
-from svmforms.problems.margin import MarginProblem
-from svmforms.statement.program import DecisionFunction, Program
+from svmforms.statement.function import DecisionFunction
+from svmforms.statement.program import Program
 
 
 @dataclass(frozen=True)
@@ -39,10 +37,3 @@ class LSSVM(Classification):
             cp.Minimize(f.norm2 / 2 + self.C / 2 * data.weights @ cp.square(e)),
             alpha=1 - e == f.margins,
         )
-
-    def lower(self, data: Data) -> MarginProblem:
-        ridge = 1 / (self.C * data.weights)
-        return MarginProblem.classification(data, lower=-np.inf, upper=np.inf, ridge=ridge)
-
-    def name_results(self, fit: Fit) -> Names:
-        return {"e": fit.excess[0]}, {}

@@ -8,10 +8,9 @@ import cvxpy as cp
 
 from svmforms.data import Data
 from svmforms.errors import Interval, require
-from svmforms.formulations.lowered import Fit, Names
 from svmforms.formulations.tasks import Regression
-from svmforms.problems.margin import MarginProblem
-from svmforms.statement.program import DecisionFunction, Program
+from svmforms.statement.function import DecisionFunction
+from svmforms.statement.program import Program
 
 
 @dataclass(frozen=True)
@@ -49,11 +48,3 @@ class NuSVR(Regression):
             eta_star=u >= 0,
             eta=l >= 0,
         )
-
-    def lower(self, data: Data) -> MarginProblem:
-        total = self.C * self.nu * data.total_weight
-        return MarginProblem.regression(data, upper=self.C * data.weights, total=total)
-
-    def name_results(self, fit: Fit) -> Names:
-        variables = {"epsilon": fit.level, "u": fit.slack[0], "l": fit.slack[1]}
-        return variables, {"eta_star": fit.room[0], "eta": fit.room[1]}

@@ -8,10 +8,9 @@ import cvxpy as cp
 
 from svmforms.data import Data
 from svmforms.errors import Interval, ParameterRangeError, require
-from svmforms.formulations.lowered import Fit, Names
 from svmforms.formulations.tasks import Unlabelled
-from svmforms.problems.margin import MarginProblem
-from svmforms.statement.program import DecisionFunction, Program
+from svmforms.statement.function import DecisionFunction
+from svmforms.statement.program import Program
 from svmforms.statement.training import Training
 
 LARGEST_DIAGNOSIS = 1000  # points on which a dense linear program is worth a better message
@@ -45,10 +44,6 @@ class OneClassSVM(Unlabelled):
             beta=z >= 0,
         )
 
-    def lower(self, data: Data) -> MarginProblem:
-        upper = data.weights / (self.nu * data.total_weight)
-        return MarginProblem.classification(data, target=0.0, upper=upper, balance=1.0)
-
     def diagnose(self, training: Training) -> None:
         space = training.space
         if space.kernel.universal or (not space.explicit and space.N > LARGEST_DIAGNOSIS):
@@ -64,6 +59,3 @@ class OneClassSVM(Unlabelled):
                 f"nu={least:.6g}. Use kernel=RBF(), or SVDD, which needs no origin.",
                 Interval(least, 1, includes_low=False, includes_high=False),
             )
-
-    def name_results(self, fit: Fit) -> Names:
-        return {"z": fit.slack[0]}, {"beta": fit.room[0]}

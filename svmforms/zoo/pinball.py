@@ -8,10 +8,9 @@ import cvxpy as cp
 
 from svmforms.data import Data
 from svmforms.errors import Interval, require
-from svmforms.formulations.lowered import Fit, Names
 from svmforms.formulations.tasks import Classification
-from svmforms.problems.margin import MarginProblem
-from svmforms.statement.program import DecisionFunction, Program
+from svmforms.statement.function import DecisionFunction
+from svmforms.statement.program import Program
 
 
 @dataclass(frozen=True)
@@ -42,10 +41,3 @@ class PinballSVC(Classification):
         return Program(
             cp.Minimize(f.norm2 / 2 + self.C * data.weights @ loss), alpha=m == f.margins
         )
-
-    def lower(self, data: Data) -> MarginProblem:
-        cap = self.C * data.weights
-        return MarginProblem.classification(data, lower=-self.tau * cap, upper=cap)
-
-    def name_results(self, fit: Fit) -> Names:
-        return {"m": fit.y * fit.values}, {}

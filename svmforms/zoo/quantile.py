@@ -5,14 +5,12 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import cvxpy as cp
-import numpy as np
 
 from svmforms.data import Data
 from svmforms.errors import Interval, require
-from svmforms.formulations.lowered import Fit, Names
 from svmforms.formulations.tasks import Regression
-from svmforms.problems.margin import MarginProblem
-from svmforms.statement.program import DecisionFunction, Program
+from svmforms.statement.function import DecisionFunction
+from svmforms.statement.program import Program
 
 
 @dataclass(frozen=True)
@@ -48,10 +46,3 @@ class QuantileRegression(Regression):
             eta_star=u >= 0,
             eta=l >= 0,
         )
-
-    def lower(self, data: Data) -> MarginProblem:
-        upper = self.C * np.outer([self.tau, 1 - self.tau], data.weights)
-        return MarginProblem.regression(data, upper=upper)
-
-    def name_results(self, fit: Fit) -> Names:
-        return {"u": fit.slack[0], "l": fit.slack[1]}, {"eta_star": fit.room[0], "eta": fit.room[1]}

@@ -10,7 +10,8 @@ import numpy as np
 from svmforms.data import Data
 from svmforms.errors import Interval, require
 from svmforms.formulations.tasks import Classification
-from svmforms.statement.program import DecisionFunction, Program
+from svmforms.statement.function import DecisionFunction
+from svmforms.statement.program import Program
 
 
 @dataclass(frozen=True)

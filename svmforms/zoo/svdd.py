@@ -10,12 +10,11 @@ import numpy as np
 
 from svmforms.data import Data
 from svmforms.errors import Interval, require
-from svmforms.formulations.lowered import Fit, Names
 from svmforms.formulations.tasks import Unlabelled
 from svmforms.kernels import Kernel
-from svmforms.problems.margin import MarginProblem
 from svmforms.solution import Solution
-from svmforms.statement.program import DecisionFunction, Program
+from svmforms.statement.function import DecisionFunction
+from svmforms.statement.program import Program
 
 
 @dataclass(frozen=True)
@@ -52,15 +51,6 @@ class SVDD(Unlabelled):
             alpha=f.values >= self._targets(data) - z,
             beta=z >= 0,
         )
-
-    def lower(self, data: Data) -> MarginProblem:
-        upper = data.weights / (self.nu * data.total_weight)
-        return MarginProblem.classification(
-            data, target=self._targets(data), upper=upper, balance=1.0
-        )
-
-    def name_results(self, fit: Fit) -> Names:
-        return {"z": fit.slack[0]}, {"beta": fit.room[0]}
 
     def translated(self, w: np.ndarray, b: float, shift: np.ndarray) -> tuple[np.ndarray, float]:
         return w + shift, float(b - shift @ (w + shift / 2))

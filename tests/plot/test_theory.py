@@ -74,9 +74,6 @@ def test_each_class_gets_its_own_cap():
         def state_primal(self, data, f):
             return super().state_primal(replace(data, weights=np.where(data.y > 0, 3.0, 1.0)), f)
 
-        def lower(self, data):
-            return sf.MarginProblem.classification(data, upper=np.where(data.y > 0, 3.0, 1.0))
-
     ax = plot.kkt(Costly().solve(X, y))
     assert sorted(curve[:, 1].max() for curve in lines(ax, "allowed")) == [1, 3]
 

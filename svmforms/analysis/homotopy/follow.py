@@ -14,18 +14,22 @@ from svmforms.analysis.homotopy.legs import Knot, Leg
 from svmforms.analysis.homotopy.proof import Proof, prove
 from svmforms.arrays import Array, dense
 from svmforms.certificate import Certificate
+from svmforms.certificate.categories import ON_THE_EDGE
+from svmforms.data import Data
 from svmforms.data.copies import Copies
 from svmforms.errors import NotCertifiedError
-from svmforms.formulations.lowered import ON_THE_EDGE, Lowered
-from svmforms.formulations.options import Options
-from svmforms.formulations.ranges import largest_budget
 from svmforms.kernels.base import require_gram_fits
-from svmforms.problems import BoxQP
+from svmforms.problems import BoxQP, lowerings
 from svmforms.route import Route
 from svmforms.solution import Solution
 from svmforms.solvers.monitor import Monitor
 from svmforms.solvers.policy import CLASSROOM
 from svmforms.solvers.polish.bands import polish
+from svmforms.solving import search
+from svmforms.solving.answer import Attempt
+from svmforms.solving.job import Job
+from svmforms.solving.options import Options
+from svmforms.solving.ranges import largest_budget
 from svmforms.spaces import FeatureSpace, KernelSpace, Space
 from svmforms.spaces.gram import through_gram
 from svmforms.statement.training import Training
@@ -51,19 +55,20 @@ class Stage(NamedTuple):
 def settled(form: Any, training: Training, knot: Knot, tol: float) -> Solution:
     """The certified solution at the knot's C, starting from the knot."""
     started = time.perf_counter()
-    lowered, certificate = _polished(form, training, knot)
-    if not certificate.gap <= tol:
-        return lowered.form.solve_prepared(training, Options(tol=tol, progress=False), started)
-    seconds = time.perf_counter() - started
-    route = Route("both", "path", "read off the path", seconds=seconds, polish="active set")
-    return lowered.solution(certificate, route, certified=True)
+    job, options = Job(form.with_params(C=knot.C), training), Options(tol=tol, progress=False)
+    assert job.box is not None
+    route = Route("both", "path", "read off the path", polish="active set")
+    found = Attempt(job.box.answer(_polished(job.box.qp, knot)), route)
+    return search.solve(job, options, started, first=[found])
 
 
-def _polished(form: Any, training: Training, knot: Knot) -> tuple[Lowered, Certificate]:
-    lowered = Lowered.of(form.with_params(C=knot.C), training)
+def _polished(qp: BoxQP, knot: Knot) -> Certificate:
     with np.errstate(all="ignore"):
-        point = lowered.qp.point(knot.C * knot.a, knot.w)
-        return lowered, polish(lowered.qp, point, Monitor(lowered.qp))
+        return polish(qp, qp.point(knot.C * knot.a, knot.w), Monitor(qp))
+
+
+def _box(form: Any, C: float, data: Data, space: Space) -> BoxQP:
+    return lowerings.c_svc(form.with_params(C=C), data).problem.on(space)
 
 
 class Follower:
@@ -77,7 +82,7 @@ class Follower:
         if len(copies.first) < whole.space.N:
             training = Training(copies.merged(whole.data), whole.space.restrict(copies.first))
         self.form, self.training, self.C_max, self.tol = form, training, C_max, tol
-        self.unit: BoxQP = form.with_params(C=1.0).lower(training.data).on(_held(training))
+        self.unit: BoxQP = _box(form, 1.0, training.data, _held(training))
         C = min(_before_any_change(self.unit.space, training), C_max / 2)
         self.knot = self._afresh(C)
         if self.knot.w is not None:  # an error in w that f hides at this C would grow with C
@@ -179,7 +184,9 @@ class Follower:
         )
 
     def _solved(self, near: Knot) -> Knot:
-        beta, w, b, _ = _polished(self.form, self.training, near)[1].point
+        beta, w, b, _ = _polished(
+            _box(self.form, near.C, self.training.data, self.training.space), near
+        ).point
         return self._knot(near.C, beta, b[0], w)
 
     def _knot(self, C: float, beta: Array, b: float, w: Array | None) -> Knot:

@@ -16,7 +16,7 @@ import numpy as np
 
 from svmforms.analysis.homotopy.legs import Leg
 from svmforms.arrays import EPS, Array
-from svmforms.formulations.lowered import ON_THE_EDGE
+from svmforms.certificate.categories import ON_THE_EDGE
 from svmforms.problems import BoxQP
 from svmforms.runtime.threads import spread
 from svmforms.spaces import FeatureSpace, GramSpace

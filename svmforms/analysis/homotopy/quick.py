@@ -8,7 +8,7 @@ from scipy.linalg import lapack
 from svmforms.analysis.homotopy.legs import Knot, Leg, first_basis
 from svmforms.analysis.homotopy.proof import Proof
 from svmforms.arrays import EPS, Array
-from svmforms.formulations.lowered import ON_THE_EDGE
+from svmforms.certificate.categories import ON_THE_EDGE
 from svmforms.problems import BoxQP
 from svmforms.solvers.systems import factorise
 from svmforms.spaces import FeatureSpace

@@ -14,8 +14,9 @@ from scipy import sparse
 from svmforms.arrays import Array
 from svmforms.problems.cone_program import ConeProgram
 from svmforms.problems.cones import Cones, triangle
-from svmforms.solvers.conic import run as conic
-from svmforms.statement.program import Program
+from svmforms.solvers.conic import settings
+
+Size = tuple[int, int]
 
 
 class Reply(NamedTuple):
@@ -45,9 +46,10 @@ def _clarabel(program: ConeProgram, solver: str, options: Mapping[str, Any]) -> 
         clarabel.PowerConeT(a[0]) if len(a) == 2 else clarabel.GenPowerConeT(list(a), 1)
         for a in cones.power
     ]
-    settings = CLARABEL.parse_solver_opts(False, dict(options))
+    options = dict(options)
+    chosen = CLARABEL.parse_solver_opts(options.pop("verbose", False), options)
     P = sparse.triu(program.P, format="csc") if program.coupled else program.P
-    found = clarabel.DefaultSolver(P, program.q, program.A, program.b, kinds, settings).solve()
+    found = clarabel.DefaultSolver(P, program.q, program.A, program.b, kinds, chosen).solve()
     status = CLARABEL.STATUS_MAP.get(str(found.status), "solver error")
     ray = "infeasible" in status or "unbounded" in status
     return Reply(status, found.iterations, None if ray else (np.array(found.x), np.array(found.z)))
@@ -62,10 +64,10 @@ def _through_cvxpy(program: ConeProgram, solver: str, options: Mapping[str, Any]
         objective += cp.quad_form(x[used], program.P[used][:, used] / 2, assume_PSD=True)
     A = program.A.tocsr()
     parts = _constraints(program.cones, lambda rows: program.b[rows] - A[rows] @ x)
-    named = {f"cone{k}": constraint for k, (_, constraint) in enumerate(parts)}
-    answer = conic.run(Program(cp.Minimize(objective), **named), solver, options)
-    if not answer.variables:
-        return Reply(answer.status, answer.iterations, None)
+    problem = cp.Problem(cp.Minimize(objective), [constraint for _, constraint in parts])
+    status, iterations, _ = solve(problem, solver, options)
+    if x.value is None:
+        return Reply(status, iterations, None)
     z = np.zeros(len(program.b))
     for rows, constraint in parts:
         value = constraint.dual_value
@@ -75,7 +77,35 @@ def _through_cvxpy(program: ConeProgram, solver: str, options: Mapping[str, Any]
         elif rows.ndim == 2:
             value = np.column_stack([np.reshape(part, (len(rows), -1)) for part in value])
         z[rows] = value
-    return Reply(answer.status, answer.iterations, (answer.variables["x"], z))
+    return Reply(status, iterations, (x.value, z))
+
+
+def solve(problem: cp.Problem, solver: str, options: Mapping[str, Any]) -> tuple[str, int, Size]:
+    """``problem.solve``, which leaves no values unless they are usable, and hears Ctrl-C.
+
+    Returns the status, the iterations, and the variables and constraints that the solver was given.
+    """
+    options = dict(options)
+    verbose = options.pop("verbose", False)
+    try:
+        data, chain, inverse = problem.get_problem_data(solver, solver_opts=options)
+    except cp.SolverError as error:
+        raise ValueError(
+            f"{solver} can't take this class of problem ({error}) CLARABEL takes them all."
+        ) from error
+    matrices = [data[key] for key in "AFG" if getattr(data.get(key), "ndim", 0) == 2]
+    size = max((m.shape[1] for m in matrices), default=0), sum(m.shape[0] for m in matrices)
+    try:
+        # No warm start: one from an earlier solve can make a solver fail.
+        reply = chain.solve_via_data(problem, data, False, verbose, options)
+        solution = chain.invert(settings.unless_interrupted(solver, reply), inverse)
+    except (cp.SolverError, ValueError, ArithmeticError) as error:
+        return f"solver error: {error}", 0, size
+    values = [*solution.primal_vars.values(), *(solution.dual_vars or {}).values()]
+    usable = all(value is not None and np.isfinite(value).all() for value in values)
+    if solution.status in cp.settings.SOLUTION_PRESENT and values and usable:
+        problem.unpack(solution)
+    return solution.status, int(solution.attr.get("num_iters") or 0), size
 
 
 def _constraints(cones: Cones, s: Any) -> list[tuple[Array, cp.Constraint]]:

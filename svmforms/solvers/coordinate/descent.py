@@ -23,17 +23,18 @@ def solve(qp: BoxQP, start: Point | None, monitor: Monitor) -> Point:
     """A point whose violations are within ``TOL``, or as far as descent gets at a useful pace."""
     space, everything = qp.space, np.arange(len(qp))
     assert isinstance(space, FeatureSpace)
-    csr = _csr_parts(space)
+    csr, groups = _csr_parts(space), len(qp.sums)
     beta = np.clip(0, qp.lo, qp.hi) if start is None else qp.feasible(start.beta)
-    w, mu = qp.combine(beta), space.combine(np.full(space.N, 1 / space.N))
+    w, mu = qp.combine(beta), space.combine(np.full(space.N, bool(groups) / space.N))
     mean, along = np.array([w @ mu, mu @ mu]), qp.per_row(space.values(mu))
-    b = np.zeros(len(qp.sums)) if start is None else start.b + mean[0]
-    state = (beta, w, b, excess := -qp.shortfall(beta), mean)
+    # Without an intercept, the loop is given one that stays at zero.
+    b = np.zeros(groups or 1) if start is None or not groups else start.b + mean[0]
+    state = (beta, w, b, excess := -qp.shortfall(beta) if groups else np.zeros(1), mean)
     diagonal = np.maximum(qp.per_row(space.diagonal) - 2 * along + mean[1], 0)
     lo, hi = np.maximum(qp.lo, -1e300), np.minimum(qp.hi, 1e300)
     rows = (qp.points(everything), qp.group, qp.t, lo, hi, qp.d, diagonal, along)
     curvature = float(np.mean(diagonal + qp.d)) or 1.0
-    stiffness, before = 0.1 * curvature, np.zeros(len(b))
+    stiffness, before = 0.1 * curvature * bool(groups), np.zeros(len(b))
     active, drop, work = everything.copy(), 1e300, 0
     revisit = 8 * len(qp)
     while work < PASSES * len(qp):
@@ -54,7 +55,7 @@ def solve(qp: BoxQP, start: Point | None, monitor: Monitor) -> Point:
             active, revisit = everything.copy(), work + 8 * len(qp)
         else:
             active, drop = active[:left], 0.5 * worst + 0.01 * qp.reach(b)
-    return Point(beta, w, b - mean[0], space.values(w))
+    return Point(beta, w, (b - mean[0])[:groups], space.values(w))
 
 
 def _csr_parts(space: FeatureSpace) -> tuple[Array, Array, Array]:

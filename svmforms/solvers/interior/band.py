@@ -50,8 +50,8 @@ def on_band(qp: BoxQP, point: Point, count: int, solver: Callable[[BoxQP, Point]
 def nearest(qp: BoxQP, r: Array, count: int) -> Array:
     """A mask of about ``count`` rows with the least |r|, shared among the groups."""
     mask, distance = np.zeros(len(qp), dtype=bool), np.abs(r)
-    for rows in qp.members:
+    for rows in qp.parts:
         part = distance[rows]
-        k = min(count // len(qp.sums), len(part) - 1)
+        k = min(count // len(qp.parts), len(part) - 1)
         mask[rows] = part <= np.partition(part, k)[k]
     return mask

@@ -98,7 +98,7 @@ class ActiveSet:
             dbeta = np.zeros(len(qp))
             dbeta[j] = np.sign(r[j])
             drift = qp.space.combine(qp.per_point(dbeta))
-            lack = -np.bincount(qp.group, dbeta, len(qp.sums))
+            lack = -np.bincount(qp.group, dbeta, len(qp.sums))[: len(qp.sums)]
             moves, dw, db = system.solve(np.zeros(len(rows)), drift, lack)
             dbeta[rows] += moves
             curvature = qp.space.inner(dw, dw, qp.space.values(dw)) + qp.d @ dbeta**2
@@ -159,7 +159,7 @@ class ActiveSet:
         previous = np.inf
         for done in range(9):
             r = self._residuals(beta, w, b)
-            error = (np.abs(r) / residual_noise(qp, w, b))[system.independent].max()
+            error = (np.abs(r) / residual_noise(qp, w, b))[system.independent].max(initial=0)
             if done == 8 or (done >= 2 and not 4 < error < previous / 4):
                 break
             previous = error if done else np.inf

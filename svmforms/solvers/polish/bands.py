@@ -138,7 +138,7 @@ def _snapped(qp: BoxQP, beta: Array, r: Array, scale: float) -> Array:
 
 def _netted(qp: BoxQP, beta: Array) -> Array:
     """β with α and α* never both positive, which at ε = 0 nothing else rules out."""
-    if qp.samples is None or len(qp.sums) > 1 or ((qp.lo != 0) & (qp.hi != 0)).any():
+    if len(qp.sums) > 1 or not qp.opposed:
         return beta
     return np.clip(qp.per_row(qp.per_point(beta)), qp.lo, qp.hi)
 
@@ -149,7 +149,7 @@ def _band(qp: BoxQP, beta: Array, r: Array) -> Array:
         return np.ones(len(qp), dtype=bool)
     distance = np.maximum(-violations(qp, beta, r), 0)
     in_band = np.zeros(len(qp), dtype=bool)
-    for rows in qp.members:
+    for rows in qp.parts:
         part = distance[rows]
         count = min(int(1.15 * np.count_nonzero(part == 0)) + 40, len(part) - 1)
         in_band[rows] = part == 0

@@ -14,7 +14,7 @@ from svmforms.data import Data
 from svmforms.data.copies import Copies, row_ids
 from svmforms.kernels.base import require_gram_fits
 from svmforms.problems import SparseLP
-from svmforms.problems.margin import MarginProblem
+from svmforms.problems.margin import margins
 from svmforms.solvers.monitor import Monitor
 from svmforms.solvers.simplex.vertex import guess, vertex
 from svmforms.spaces import FeatureSpace, KernelSpace, Space
@@ -49,7 +49,7 @@ def overlap(data: Data, space: Space) -> Array:
         if basis.shape[1] >= data.N - 1 and basis.any():  # the points are affinely independent
             return np.zeros(data.N)
         space = FeatureSpace(space.kernel, basis, np.zeros(basis.shape[1]))
-    qp = MarginProblem.classification(data, upper=data.weights).on(space)
+    qp = margins(data, upper=data.weights).on(space)
     lp = SparseLP(qp.space, None, qp.t, qp.lo, qp.hi, qp.d, qp.group, qp.sums, qp.pull, 0.0)
     monitor = Monitor(qp)
     alpha = np.abs(vertex(lp, guess(lp, None, monitor), monitor)[0])

@@ -56,16 +56,18 @@ def improve(
     reach: float,
     most: int,
 ) -> tuple[int, float, Array]:
-    """``loops.pairs.descend`` on all rows, or on ``rows`` if K, β and the values are theirs."""
-    from svmforms.solvers.smo.loops import LANES, descend  # numba is slow to load
+    """``loops.descend`` on all rows, or on ``rows`` if K, β and the values are theirs."""
+    from svmforms.solvers.smo.loops import LANES, descend, descend_singly  # numba is slow to load
 
     n, chosen = len(beta), slice(None) if rows is None else rows
     points = qp.points(np.arange(n)) if rows is None else np.arange(n)
     t, d, group = (np.array(each[chosen]) for each in (qp.t, qp.d, qp.group))
     lo, hi = np.maximum(qp.lo[chosen], -1e300), np.minimum(qp.hi[chosen], 1e300)
     b = np.zeros(len(qp.sums))
-    cache = np.empty(min((n + 3) * (n + len(b) * LANES), CACHE), np.float32)
     K, rows_and_box = np.ascontiguousarray(K), (points.astype(np.uint32), t, d, lo, hi, group)
+    if not len(b):
+        return *descend_singly(K, rows_and_box, beta, values, tol, most), b
+    cache = np.empty(min((n + 3) * (n + len(b) * LANES), CACHE), np.float32)
     steps, violation = descend(K, rows_and_box, beta, values, b, tol, reach, most, cache)
     return steps, violation, b
 
@@ -81,11 +83,21 @@ def as_it_stands(qp: BoxQP, point: Point) -> Certificate | None:
     beta = point.beta
     room = np.minimum(beta - qp.lo, qp.hi - beta)
     doubtful = ((room > 0) & (room < 1e-8 * np.abs(beta).max())).any()
-    opposed = np.count_nonzero(beta) > np.count_nonzero(qp.per_point(np.abs(beta)))  # α and α*
+    opposed = qp.opposed and (beta.reshape(2, -1) != 0).all(axis=0).any()  # α and α*
     if doubtful or opposed or not isinstance(qp.space, GramSpace):
         return None
     found = bounds(qp, point)
     return found if exact(found) else None
+
+
+def to_tolerance(
+    qp: BoxQP, earlier: Certificate | None, tol: float, monitor: Monitor
+) -> Certificate:
+    """SMO from a related problem's answer until the gap is within ``tol``, if that comes easily."""
+    found = bounds(qp, solve(qp, *following(qp, earlier), monitor, tol))
+    if tol < found.gap < 1e3 * tol:  # the gap is mostly well below the violation
+        found = bounds(qp, solve(qp, *following(qp, found), monitor, tol**2 / found.gap / 10))
+    return found
 
 
 def following(qp: BoxQP, earlier: Certificate | None) -> tuple[Array, Array]:

@@ -13,6 +13,7 @@ import numpy as np
 
 from svmforms.arrays import EPS, Array
 from svmforms.problems import BoxQP, Point
+from svmforms.problems.box import by_group
 from svmforms.solvers.monitor import Monitor
 from svmforms.solvers.smo import stored_gram
 from svmforms.solvers.smo.row_cache import CachedRows
@@ -69,12 +70,14 @@ class _Search:
             self.r -= qp.d * self.beta
         self.up = np.where(self.beta < qp.hi, self.r, -np.inf)
         self.down = np.where(self.beta > qp.lo, self.r, np.inf)
-        self.high = np.array([self.up[rows].max() for rows in qp.members])
-        self.low = np.array([self.down[rows].min() for rows in qp.members])
+        # Without an intercept, b = 0 is both one of the highest and one of the lowest.
+        start = np.inf if len(qp.sums) else 0
+        self.high = np.array([self.up[rows].max(initial=-start) for rows in qp.parts])
+        self.low = np.array([self.down[rows].min(initial=start) for rows in qp.parts])
 
     def intercepts(self) -> Array:
         """The middle of each group's extremes."""
-        high, low = self.high, self.low
+        high, low = self.high[: len(self.qp.sums)], self.low[: len(self.qp.sums)]
         return (np.where(np.isinf(high), low, high) + np.where(np.isinf(low), high, low)) / 2
 
     def run(self, enough: float = 0.0, outer_reach: float = 0.0) -> None:
@@ -123,10 +126,10 @@ class _Search:
         kept = self.kept
         if len(kept) > BLOCK // 2:
             kept = np.random.default_rng(self.monitor.iterations).permutation(kept)[: BLOCK // 2]
-        count, chosen = (BLOCK - len(kept)) // (2 * len(self.qp.sums)), [kept]
+        count, chosen = (BLOCK - len(kept)) // (2 * len(self.qp.parts)), [kept]
         for scores in (-self.up, self.down.copy()):
             scores[kept] = np.inf
-            for members in self.qp.members:
+            for members in self.qp.parts:
                 part = scores[members]
                 best = np.argpartition(part, min(count, len(part) - 1))[:count]
                 best = best[part[best] < np.inf]
@@ -136,9 +139,9 @@ class _Search:
     def _shrunk(self, violation: float, reach: float) -> bool:
         """Solve for the unsettled rows alone, if they are few enough to be worth it."""
         qp = self.qp
-        b = self.intercepts()
+        b = by_group(self.intercepts(), qp.group)
         slack = 0.15 * violation + 0.02 * reach
-        unsettled = (self.up > (b - slack)[qp.group]) | (self.down < (b + slack)[qp.group])
+        unsettled = (self.up > b - slack) | (self.down < b + slack)
         rows = np.flatnonzero(unsettled)
         points = qp.points(rows)
         if len(rows) > 0.3 * qp.space.N or len(np.unique(qp.group[rows])) < len(qp.sums):

@@ -13,21 +13,18 @@ from __future__ import annotations
 
 from svmforms.arrays import Array
 from svmforms.problems import BoxQP
+from svmforms.solvers.policy import LARGEST_FACTOR, LARGEST_QR, QUICK_FACTOR
 from svmforms.solvers.systems.base import System
 from svmforms.solvers.systems.direct import GramSystem, OrthogonalSystem
 from svmforms.solvers.systems.iterative import IterativeSystem
 from svmforms.solvers.systems.normal import NormalSystem, PairedSystem
 from svmforms.spaces import FeatureSpace
 
-LARGEST_FACTOR = 9000  # rows or columns of a matrix that is factored: 650 MB
-LARGEST_QR = 2e7  # entries
-QUICK_FACTOR = 400  # rows past which conjugate gradients are quicker, where they converge well
-
 
 def factorise(qp: BoxQP, rows: Array, ridge: Array, rtol: float = 1e-6) -> System:
     """The quickest way of solving the system that is accurate, to ``rtol`` at least."""
     space, ridged = qp.space, ridge.all()
-    if ridged and len(rows) == len(qp) == 2 * space.N and len(qp.sums) == 1:
+    if ridged and len(rows) == len(qp) and qp.paired and len(qp.sums) < 2:
         return PairedSystem(qp, ridge, factorise)
     if not isinstance(space, FeatureSpace):
         easy = qp.smooth and (space.diagonal[qp.points(rows)] / ridge).mean() < 10

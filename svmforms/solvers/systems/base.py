@@ -8,6 +8,7 @@ import numpy as np
 
 from svmforms.arrays import Array
 from svmforms.problems import BoxQP
+from svmforms.problems.box import by_group
 
 Step = tuple[Array, Array, Array]
 
@@ -36,11 +37,11 @@ class Anchored(System):
         self.space, self.points, self.ridge = qp.space, qp.points(rows), ridge
         size, group = ridge + qp.space.diagonal[self.points], qp.group[rows]
         groups = range(len(qp.sums))
-        self.anchors = np.array([np.where(group == g, size, np.inf).argmin() for g in groups])
+        self.anchors = np.array([np.where(group == g, size, np.inf).argmin() for g in groups], int)
         is_other = np.ones(len(rows), dtype=bool)
         is_other[self.anchors] = False
         self.others, self.group = np.flatnonzero(is_other), group[is_other]
-        self.size = size[self.others] + size[self.anchors][self.group] + 1e-300
+        self.size = size[self.others] + by_group(size[self.anchors], self.group) + 1e-300
         if len(self.others):
             self.factor()
         self.independent = rows[np.sort(np.concatenate([self.anchors, self.others]))]
@@ -59,13 +60,15 @@ class Anchored(System):
 
     def differences(self, per_row: Array) -> Array:
         """The other rows' values less their anchors'."""
-        return per_row[self.others] - per_row[self.anchors][self.group]
+        return per_row[self.others] - by_group(per_row[self.anchors], self.group)
 
     def balanced(self, moves: Array) -> Array:
         """dβ on all rows, from that on the others."""
         dbeta = np.zeros(len(self.points))
         dbeta[self.others] = moves
-        dbeta[self.anchors] = -np.bincount(self.group, moves, len(self.anchors))
+        dbeta[self.anchors] = -np.bincount(self.group, moves, len(self.anchors))[
+            : len(self.anchors)
+        ]
         return dbeta
 
     def move(self, residual: Array, drift: Array) -> tuple[Array, Array]:

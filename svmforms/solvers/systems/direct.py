@@ -10,10 +10,9 @@ from scipy.linalg import blas, lapack
 
 from svmforms.arrays import EPS, Array, dense, take
 from svmforms.runtime.threads import blas_threads
+from svmforms.solvers.policy import THREADED_FACTOR
 from svmforms.solvers.systems.base import Anchored
 from svmforms.spaces import FeatureSpace
-
-THREADED_FACTOR = 1200  # rows of a matrix that is worth BLAS's threads
 
 
 class GramSystem(Anchored):
@@ -45,12 +44,14 @@ class GramSystem(Anchored):
     def _matrix(self) -> Array:
         """The reduced matrix, in Fortran order, with only its upper triangle right."""
         anchors, points = self.anchors, self.points
+        H = self.space.gram(points[self.others])
+        H.reshape(-1)[:: len(H) + 1] += self.ridge[self.others]
+        if not len(anchors):
+            return H.T
         columns = [self.space.combine(np.ones(1), points[[a]]) for a in anchors]
         K = np.transpose([self.space.values(column, points) for column in columns])
         G = (self.group[:, None] == np.arange(len(anchors))).astype(float)
         cross = K[self.others] - G @ (K[anchors] + np.diag(self.ridge[anchors])) / 2
-        H = self.space.gram(points[self.others])
-        H.reshape(-1)[:: len(H) + 1] += self.ridge[self.others]
         return blas.dsyr2k(-1.0, cross, G, beta=1.0, c=H.T, overwrite_c=True)
 
     def reduced(self, r: Array) -> Array:
@@ -64,7 +65,7 @@ class OrthogonalSystem(Anchored):
     def factor(self) -> None:
         assert isinstance(self.space, FeatureSpace)
         X = dense(take(self.space.X, self.points))
-        A = X[self.others] - X[self.anchors][self.group]
+        A = self.differences(X)
         if self.ridge.any():  # a ridge acts as one more feature for each row
             A = np.hstack([A, self.differences(np.diag(np.sqrt(self.ridge)))])
         sizes = np.abs(A).max(axis=0)

@@ -9,6 +9,7 @@ from scipy.linalg import lapack
 
 from svmforms.arrays import Array, take
 from svmforms.problems import BoxQP
+from svmforms.problems.box import by_group
 from svmforms.solvers.systems.base import Step, System
 from svmforms.spaces import FeatureSpace
 from svmforms.spaces.products import times, transposed_times, weighted_gram
@@ -45,7 +46,7 @@ class NormalSystem(System):
     def solve(self, residual: Array, drift: Array, shortfall: Array) -> Step:
         pushed = transposed_times(self.X, self.h * residual)
         dw, db = self.descent(drift + pushed, shortfall - self.hG @ residual)
-        moved = times(self.X, dw) + (db[0] if len(db) == 1 else db[self.group])
+        moved = times(self.X, dw) + by_group(db, self.group)
         return self.h * (residual - moved), dw, db
 
 

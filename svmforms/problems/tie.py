@@ -1,0 +1,173 @@
+"""What ties a statement's f to the data: f = Xw + b, as a matrix that is never multiplied out.
+
+A statement is read with f's values as variables, so that X plays no part in the reading. Its
+variables ξ are those values, then each function's w and b, then the rest. Solvers work in x, which
+is ξ without the values, and with f at the features' origin in the place of b. Then ξ = Tx.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import combinations_with_replacement
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from svmforms.arrays import Array, Matrix, dense
+from svmforms.problems.cone_program import ConeProgram
+
+
+class Link(NamedTuple):
+    """One function: ξ[values] = Z x[own], where Z is the centred features and a column of ones.
+
+    The last of x[own] is f at the origin, so b is that plus ``back``·w.
+    """
+
+    values: slice
+    own: slice
+    Z: Matrix
+    back: Array | None
+
+    @property
+    def w(self) -> slice:
+        """Where w is in x."""
+        return slice(self.own.start, self.own.stop - 1)
+
+
+@dataclass(frozen=True, eq=False)
+class Tie:
+    """T, for any number of variables after the functions' own."""
+
+    links: tuple[Link, ...]
+
+    @property
+    def values(self) -> int:
+        """How many of ξ's entries are values of a function."""
+        return self.links[-1].values.stop
+
+    def __matmul__(self, x: Array) -> Array:
+        parts = [link.Z @ x[link.own] for link in self.links]
+        xi = np.concatenate([*parts, x])
+        for link in self.links:
+            if link.back is not None:
+                xi[self.values + link.w.stop] += link.back @ x[link.w]
+        return xi
+
+    def pulled_back(self, v: Array) -> Array:
+        """Tᵀv."""
+        out = v[self.values :].copy()
+        for link in self.links:
+            if link.back is not None:
+                out[link.w] += link.back * out[link.w.stop]
+            out[link.own] += v[link.values] @ link.Z
+        return out
+
+    @property
+    def T(self) -> _Transposed:
+        """Tᵀ."""
+        return _Transposed(self)
+
+    def __abs__(self) -> Tie:
+        return self._magnitude
+
+    @cached_property
+    def _magnitude(self) -> Tie:
+        sizes = {id(link.Z): link.Z for link in self.links}
+        sizes = {key: abs(Z) for key, Z in sizes.items()}
+        return Tie(
+            tuple(
+                Link(values, own, sizes[id(Z)], None if back is None else np.abs(back))
+                for values, own, Z, back in self.links
+            )
+        )
+
+    def _rest(self, size: int) -> Matrix:
+        """The rows of T that are not values."""
+        return self.matrix(size, 0)[self.values :]
+
+    def matrix(self, size: int, points: int | None = None) -> Matrix:
+        """T as a sparse matrix of ``size`` columns, with the values of so many points filled in."""
+        every = np.arange(size)
+        parts = [(self.values + every, every, np.ones(size))]
+        for values, own, Z, back in self.links:
+            entries = sparse.coo_array(Z[:points])
+            parts.append((values.start + entries.row, own.start + entries.col, entries.data))
+            if back is not None:
+                moved = np.flatnonzero(back)
+                b = np.full(len(moved), self.values + own.stop - 1)
+                parts.append((b, own.start + moved, back[moved]))
+        rows, columns, data = map(np.concatenate, zip(*parts, strict=True))
+        return sparse.csr_array((data, (rows, columns)), (self.values + size, size))
+
+    def after(self, R: Matrix) -> Array:
+        """RT as a dense matrix."""
+        out = R[:, self.values :].toarray()
+        for link in self.links:
+            if link.back is not None:
+                out[:, link.w] += out[:, link.w.stop, None] * link.back
+            out[:, link.own] += dense(R[:, link.values] @ link.Z)
+        return out
+
+    def around(self, M: Matrix) -> Array:
+        """TᵀMT as a dense matrix, for a symmetric M. Blocks of M that are empty cost nothing."""
+        size = M.shape[0] - self.values
+        parts = [(link.values, link.own, link.Z) for link in self.links]
+        parts.append((slice(self.values, None), slice(None), self._rest(size)))
+        H = np.zeros((size, size))
+        for first, second in combinations_with_replacement(parts, 2):
+            if (block := M[first[0], second[0]]).nnz:
+                product = dense(first[2].T @ (block @ second[2]))
+                H[first[1], second[1]] += product
+                if first is not second:
+                    H[second[1], first[1]] += product.T
+        return H
+
+    def multiplied_out(self, program: ConeProgram) -> ConeProgram:
+        """The program in x, with the sparse matrices that a general solver takes."""
+        T = self.matrix(len(program.q) - self.values)
+        P, A = (T.T @ (program.P @ T)).tocsc(), (program.A @ T).tocsc()
+        P.sort_indices()
+        return replace(program, P=P, q=self.pulled_back(program.q), A=A)
+
+    def applied_to(self, program: ConeProgram) -> ConeProgram:
+        """The program in x, with products in the place of its matrices."""
+        P = Product((self.T, program.P, self), program.P.diagonal()[self.values :])
+        return replace(program, P=P, q=self.pulled_back(program.q), A=Product((program.A, self)))
+
+
+@dataclass(frozen=True, eq=False)
+class _Transposed:
+    T: Tie
+
+    def __matmul__(self, v: Array) -> Array:
+        return self.T.pulled_back(v)
+
+    def __abs__(self) -> _Transposed:
+        return abs(self.T).T
+
+
+@dataclass(frozen=True, eq=False)
+class Product:
+    """Matrices that are applied in turn. Its ``abs`` bounds the product's entries from above."""
+
+    factors: tuple[Any, ...]
+    uncoupled: Array | None = None
+
+    def __matmul__(self, v: Array) -> Array:
+        for factor in reversed(self.factors):
+            v = factor @ v
+        return v
+
+    @property
+    def T(self) -> Product:
+        """The transpose."""
+        return Product(tuple(factor.T for factor in reversed(self.factors)))
+
+    def __abs__(self) -> Product:
+        return Product(tuple(map(abs, self.factors)))
+
+    def diagonal(self) -> Array | None:
+        """The diagonal, which is right for the variables that are coupled to no other."""
+        return self.uncoupled

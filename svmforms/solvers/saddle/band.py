@@ -1,0 +1,224 @@
+"""Only a band of rows, near their kinks, needs the interior-point method.
+
+A sample of the losses shows roughly where the optimum is. Each loss that is far from its kink there
+is held on its piece, which is linear or quadratic, and the rest are solved exactly. That is the
+optimum of the whole if no held loss has changed its piece. Otherwise the band grows.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from svmforms.arrays import Array, entry_rows
+from svmforms.problems.saddle import Saddle
+from svmforms.problems.tie import Tie
+from svmforms.solvers import policy
+from svmforms.solvers.saddle.blocks import SHARED
+from svmforms.solvers.saddle.part import Design, Iterate, Part, Units
+from svmforms.solvers.saddle.path import Path
+
+ROUGH, TOLERANCES = 1e-2, (1e-7, 1e-10, 1e-13)  # of the sample's gap, and the band's at each polish
+
+
+class Found(NamedTuple):
+    """x, β for every row, and the limits' z with their multipliers s."""
+
+    x: Array
+    beta: Array
+    s: Array
+    z: Array
+
+
+class Band:
+    """Solves a saddle problem.
+
+    ``sizes`` are those to expect of its variables ξ, and ``cost`` that of one point's loss.
+    """
+
+    def __init__(
+        self, saddle: Saddle, tie: Tie, sizes: Array, cost: float, watch: Callable[[Array], None]
+    ) -> None:
+        self.saddle, self.tie, self.watch = saddle, tie, watch
+        R, self.n = saddle.R, len(saddle.q) - tie.values
+        on_values = np.append(R.indices, tie.values)[R.indptr[:-1]] < tie.values
+        self.pointwise = on_values & (saddle.lengths > 0) & (saddle.lengths <= policy.LOSS_TERMS)
+        self.units = self._units(sizes, cost)
+        # A square is the same at every x. So is a loss without a price, or without a variable.
+        squares = saddle.boxed & (saddle.d > 0) & np.isinf(saddle.lo) & np.isinf(saddle.hi)
+        self.folded = squares & (
+            np.count_nonzero(~squares) + squares.sum() > policy.MORE_ROWS * self.n
+        )
+        self.held = np.where(saddle.lengths == 0, saddle.response(-saddle.t), saddle.lo)
+        fixed = saddle.boxed & ((saddle.lengths == 0) | (saddle.lo == saddle.hi))
+        fixed &= np.isfinite(self.held)
+        self.held[~fixed], self.open = 0, ~(fixed | self.folded)
+        kinked = np.isfinite(saddle.lo) | np.isfinite(saddle.hi)
+        self.losses = np.flatnonzero(self.open & saddle.boxed & self.pointwise & kinked)
+
+    def _units(self, sizes: Array, cost: float) -> Units:
+        """ρ is as large as its terms. A loss is worth ``cost``, and the other rows share the sum."""
+        saddle, (N, z0, cones, _) = self.saddle, self.saddle.limits
+        rho = abs(saddle.R) @ sizes
+        rho = np.where(rho > 0, rho, np.abs(saddle.t))
+        rho[rho == 0] = sizes[0]
+        small, s, z = self.pointwise.copy(), z0, z0
+        if len(z0):
+            row, N = entry_rows(N), abs(N)
+            of_a_loss = cones.pooled(N @ small, np.add) > 0
+            small[N.indices[of_a_loss[row]]] = True
+            small &= np.bincount(N.indices, minlength=len(rho)) <= SHARED
+        points = self.tie.values / len(self.tie.links)
+        share = cost * max(points / (np.count_nonzero(~small & saddle.boxed) + 1), 1)
+        width = saddle.hi - saddle.lo
+        beta = np.where(small, cost, share) / rho
+        beta = np.where((width > 0) & (width < np.inf), width / 2, beta)
+        if len(z0):
+            s = cones.pooled(N @ rho, np.add) / (
+                cones.pooled(N.power(2).sum(axis=1), np.add) + 1e-300
+            )
+            s[s == 0] = sizes[0]
+            stated = cones.pooled(np.abs(z0), np.maximum)
+            z = np.where(stated > 0, stated / 2, np.where(of_a_loss, cost, share) / s)
+        return Units(rho, beta, s, z)
+
+    def _quadratic(self, rows: Array) -> tuple[Array, Array]:
+        """The Hessian in x of these rows' squares, and their slope in ξ at zero."""
+        R, t, d = self.saddle.R[rows], self.saddle.t[rows], self.saddle.d[rows]
+        return Design(R, self.tie).around(1 / d), -(t / d) @ R
+
+    @cached_property
+    def _fixed(self) -> tuple[Array, Array]:
+        """P in x and q in ξ, with the squares that are folded into them."""
+        P, q, tie = self.saddle.P, self.saddle.q, self.tie
+        diagonal = P.diagonal()
+        moved = [tie.values + link.w.stop for link in tie.links if link.back is not None]
+        plain = P.nnz == np.count_nonzero(diagonal[tie.values :]) and not diagonal[moved].any()
+        H = diagonal[tie.values :] if plain else tie.around(P)
+        if not self.folded.any():
+            return H, q
+        more, slope = self._quadratic(np.flatnonzero(self.folded))
+        return _sum(H, more), q + slope
+
+    def _part(
+        self, kept: Array, held: Array, curved: Array | None = None, **changes: Array
+    ) -> Part:
+        """The problem in the rows ``kept``, with the others ``held`` or on their ``curved`` piece."""
+        saddle, rows, (P, q) = self.saddle, np.flatnonzero(kept), self._fixed
+        if curved is not None and curved.any():
+            more, slope = self._quadratic(np.flatnonzero(curved))
+            P, q = _sum(P, more), q + slope
+        place, N = np.cumsum(kept) - 1, saddle.limits.N
+        N = sparse.csr_array((N.data, place[N.indices], N.indptr), (N.shape[0], len(rows)))
+        given = {"t": saddle.t, "d": saddle.d, "lo": saddle.lo, "hi": saddle.hi}
+        given |= {"rho": self.units.rho, "beta": self.units.beta} | changes
+        t, d, lo, hi, rho, beta = (values[rows] for values in given.values())
+        return Part(
+            P, self.tie.pulled_back(q + held @ saddle.R), Design(saddle.R[rows], self.tie), t, d, lo,
+            hi, saddle.limits._replace(N=N),
+            tuple(term._replace(places=place[term.places]) for term in saddle.smooth),
+            self.units._replace(rho=rho, beta=beta),
+        )  # fmt: skip
+
+    def _from_a_sample(self, count: int) -> Array:
+        """x for ``count`` of the losses, each of which stands for its share of the others."""
+        saddle, losses, kept = self.saddle, self.losses, self.open.copy()
+        sample = losses[np.random.default_rng(0).choice(len(losses), count, False, shuffle=False)]
+        kept[losses], kept[sample] = False, True
+        # A loss without a flat side is sampled about its middle, which keeps the two sides even.
+        rest, centred = self.held.copy(), losses[saddle.two_sided[losses] & (saddle.d[losses] == 0)]
+        rest[centred] = np.nan_to_num((saddle.lo[centred] + saddle.hi[centred]) / 2, posinf=0)
+        weight, beta = len(losses) / count, self.units.beta.copy()
+        lo, hi, d = saddle.lo.copy(), saddle.hi.copy(), saddle.d.copy()
+        for bound in lo, hi:
+            bound[sample] = rest[sample] + weight * (bound[sample] - rest[sample])
+        d[sample], beta[sample], rest[sample] = d[sample] / weight, beta[sample] * weight, 0
+        path = Path(
+            self._part(kept, rest, d=d, lo=lo, hi=hi, beta=beta), np.zeros(self.n), self.watch
+        )
+        path.follow(ROUGH)
+        return path.point.x
+
+    def _rho(self, x: Array) -> Array:
+        return self.saddle.R @ (self.tie @ x) - self.saddle.t
+
+    def _distance(self, rho: Array) -> Array:
+        """How far each loss is from a kink. A broken constraint is at it."""
+        saddle, losses = self.saddle, self.losses
+        rho, d, lo, hi = rho[losses], saddle.d[losses], saddle.lo[losses], saddle.hi[losses]
+        if d.any():
+            distance = np.fmin(np.abs(rho - d * lo), np.abs(rho - d * hi))
+        else:
+            distance = np.abs(rho)
+        distance[np.isinf(np.where(rho > 0, hi, lo)) & (d == 0)] = 0
+        return distance / self.units.rho[losses]
+
+    def answers(self) -> Iterator[Found]:
+        """The optimum, and then ever more careful tries at it."""
+        saddle, losses = self.saddle, self.losses
+        others = np.count_nonzero(self.open) - len(losses)
+        sample, count = policy.sample_and_band(len(losses), others, self.n)
+        if sample:
+            x = self._from_a_sample(sample)
+            rho = self._rho(x)
+            distance, beta = self._distance(rho), saddle.response(rho)
+            far = np.ones(len(losses), dtype=bool)
+        while sample and count < len(losses) / 2:
+            width = np.partition(distance, count)[count]
+            far &= distance > width
+            kept, held = self.open.copy(), self.held.copy()
+            curved, out = np.zeros(len(kept), dtype=bool), losses[far]
+            kept[out], curved[out] = (
+                False,
+                (saddle.lo[out] < beta[out]) & (beta[out] < saddle.hi[out]),
+            )
+            held[out] = np.where(curved[out], 0, beta[out])
+            sizes = self.units.rho.copy()
+            sizes[losses] *= np.clip(width, 1e-3, 1)
+            path = Path(self._part(kept, held, curved, rho=sizes), x, self.watch)
+            missed = far
+            for tol in TOLERANCES:
+                if not path.follow(tol) and tol == TOLERANCES[0]:
+                    break
+                now = saddle.response(self._rho(path.point.x))[losses]
+                inside = (saddle.lo[losses] < now) & (now < saddle.hi[losses])
+                missed = far & np.where(curved[losses], ~inside, now != held[losses])
+                if missed.any():
+                    break
+                yield self._found(path.part, path.polished(), kept, held, curved)
+            else:
+                return
+            few = np.count_nonzero(missed) < count / 4
+            count, far = (int(1.2 * count), far & ~missed) if few else (2 * count, far)
+            x = path.point.x if few else x
+        path = Path(self._part(self.open, self.held), np.zeros(self.n), self.watch)
+        for tol in TOLERANCES:
+            reached = path.follow(tol)
+            yield self._found(path.part, path.polished(), self.open, self.held, self.folded)
+            if not reached:
+                return
+
+    def _found(self, part: Part, point: Iterate, kept: Array, held: Array, curved: Array) -> Found:
+        """The part's solution among all the rows."""
+        saddle, x, beta, R = self.saddle, point.x.copy(), held.copy(), part.D.R
+        # A row that fixes one variable, as |w| does at its kink, fixes it exactly.
+        single = np.flatnonzero((np.diff(R.indptr) == 1) & (part.d == 0) & (part.Nt @ point.s == 0))
+        single = single[~np.isin(single, [k for term in part.smooth for k in term.places])]
+        columns, entries = R.indices[R.indptr[single]] - self.tie.values, R.data[R.indptr[single]]
+        moved = [link.w.stop for link in self.tie.links if link.back is not None]
+        own = (columns >= 0) & ~np.isin(columns, moved)
+        x[columns[own]] = (part.t[single] / entries)[own] + 0.0
+        beta[kept], curved = point.beta, curved | self.folded
+        if curved.any():
+            beta[curved] = saddle.response(self._rho(x))[curved]
+        s, z = np.empty((2, len(part.order)))
+        s[part.order], z[part.order] = point.s[part.bounds :], point.z[part.bounds :]
+        return Found(x, beta, s, z)
+
+
+def _sum(P: Array, H: Array) -> Array:
+    return H + (np.diag(P) if P.ndim == 1 else P)

@@ -1,0 +1,177 @@
+"""A saddle problem on some of its rows, in the variables x and ready for Newton steps."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from svmforms.arrays import Array, Matrix
+from svmforms.problems.cone_program import Smooth
+from svmforms.problems.saddle import Limits
+from svmforms.problems.tie import Product, Tie
+from svmforms.solvers import policy
+from svmforms.solvers.saddle.jordan import FRAMES, Group
+
+
+class Iterate(NamedTuple):
+    """x and β; and z = z0 + Nβ for the bounds and the limits, with their multipliers s."""
+
+    x: Array
+    beta: Array
+    s: Array
+    z: Array
+
+
+class Units(NamedTuple):
+    """The sizes to expect of each row's ρ and β, and of s and z in each row of the limits."""
+
+    rho: Array
+    beta: Array
+    s: Array
+    z: Array
+
+
+class Design:
+    """D = RT, which takes x to the rows' ρ. It is multiplied out if it is small."""
+
+    def __init__(self, R: Matrix, tie: Tie) -> None:
+        self.R, self.tie = R, tie
+        small = R.shape[0] * (R.shape[1] - tie.values) <= policy.DENSE_ROWS
+        self.dense = tie.after(R) if small else None
+
+    @cached_property
+    def _transpose(self) -> Matrix:
+        return self.R.T
+
+    def times(self, x: Array) -> Array:
+        """Dx."""
+        return self.R @ (self.tie @ x) if self.dense is None else self.dense @ x
+
+    def back(self, beta: Array) -> Array:
+        """Dᵀβ."""
+        if self.dense is None:
+            return self.tie.pulled_back(self._transpose @ beta)
+        return beta @ self.dense
+
+    def bound(self, beta: Array) -> Array:
+        """|D|ᵀβ, or more."""
+        return self._magnitude @ beta
+
+    @cached_property
+    def _magnitude(self) -> Matrix:
+        return abs(Product((self.R, self.tie)) if self.dense is None else self.dense).T
+
+    def around(self, M: Matrix) -> Array:
+        """DᵀMD, where M is positive definite: a sparse matrix, or the entries of a diagonal."""
+        if self.dense is None:
+            M = sparse.diags_array(M) if M.ndim == 1 else M
+            return self.tie.around((self._transpose @ (M @ self.R)).tocsr())
+        if M.ndim == 2:
+            return self.dense.T @ (M @ self.dense)
+        scaled = self.dense * np.sqrt(M)[:, None]
+        return scaled.T @ scaled
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """min over x, max over β of ½xᵀPx + qᵀx + βᵀ(Dx − t) − ½βᵀdiag(d)β, with z0 + Nβ in the cones.
+
+    P is a dense matrix or the entries of a diagonal. N has a row for each finite bound on β, and
+    then those of the ``limits``, with cones of one kind side by side.
+    """
+
+    P: Array
+    q: Array
+    D: Design
+    t: Array
+    d: Array
+    lo: Array
+    hi: Array
+    limits: Limits
+    smooth: tuple[Smooth, ...]
+    units: Units
+
+    @cached_property
+    def bounded(self) -> tuple[Array, Array]:
+        """The rows with a floor, and those with a ceiling."""
+        return np.flatnonzero(self.lo > -np.inf), np.flatnonzero(self.hi < np.inf)
+
+    @cached_property
+    def bounds(self) -> int:
+        """How many of N's rows are bounds."""
+        return sum(map(len, self.bounded))
+
+    @cached_property
+    def linear(self) -> int:
+        """How many of N's rows are inequalities."""
+        return self.bounds + self.limits.cones.nonneg
+
+    @cached_property
+    def order(self) -> Array:
+        """The rows of the limits, in the order in which N has them."""
+        cones = self.limits.cones
+        return np.concatenate([np.arange(cones.nonneg), *(g[1].T.ravel() for g in cones.groups)])
+
+    @cached_property
+    def groups(self) -> list[Group]:
+        """The curved cones."""
+        groups, start = [], self.linear
+        for kind, rows, _ in self.limits.cones.groups:
+            place = slice(start, start := start + rows.size)
+            groups.append(Group(FRAMES[kind], place, rows.shape[1]))
+        return groups
+
+    @cached_property
+    def N(self) -> Matrix:
+        """The matrix of all the constraints on β."""
+        limits = self.limits.N[self.order] if self.groups else self.limits.N
+        signs = np.repeat([1.0, -1.0], list(map(len, self.bounded)))
+        ends = np.append(np.arange(self.bounds), self.bounds + limits.indptr)
+        parts = np.append(signs, limits.data), np.concatenate([*self.bounded, limits.indices]), ends
+        return sparse.csr_array(parts, (len(ends) - 1, len(self.t)))
+
+    @cached_property
+    def Nt(self) -> Matrix:
+        """Nᵀ."""
+        return self.N.T
+
+    @cached_property
+    def z0(self) -> Array:
+        """z at β = 0."""
+        floors, ceilings = self.bounded
+        return np.concatenate([-self.lo[floors], self.hi[ceilings], self.limits.z0[self.order]])
+
+    @cached_property
+    def sizes(self) -> tuple[Array, Array]:
+        """The sizes to expect of s and of z."""
+        rho, beta, s, z = self.units
+        rows = np.concatenate(self.bounded)
+        return np.append(rho[rows], s[self.order]), np.append(beta[rows], z[self.order])
+
+    @cached_property
+    def identity(self) -> Array:
+        """The middle of the cones: the point whose eigenvalues are all 1."""
+        e = np.ones(len(self.z0))
+        for group in self.groups:
+            group.of(e)[:] = group.frame.identity(group.length)
+        return e
+
+    def curve(self, x: Array) -> Array:
+        """Px."""
+        return self.P * x if self.P.ndim == 1 else self.P @ x
+
+    def residuals(self, point: Iterate) -> tuple[Array, Array, Array, Array]:
+        """What the equations for x, β and z lack, and d with each smooth loss's curvature in it."""
+        x, beta, s, z = point
+        rho, d = self.D.times(x) - self.t + self.Nt @ s, self.d
+        off = rho - d * beta
+        for term in self.smooth:
+            _, slope, curvature = term.derivatives(rho[term.places])
+            d = d.copy()
+            d[term.places] = 1 / np.maximum(curvature, 1e-30 * term.prices)
+            off[term.places] = (slope - beta[term.places]) * d[term.places]
+        return self.curve(x) + self.q + self.D.back(beta), off, self.z0 + self.N @ beta - z, d

@@ -1,0 +1,173 @@
+"""A box's certificate, read in the formulation's own names and units."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from svmforms.arrays import EPS, Array
+from svmforms.certificate import Certificate, Residual, kkt_residuals, relative_gap
+from svmforms.certificate.categories import ON_THE_EDGE
+from svmforms.problems import Budgeted
+from svmforms.solvers.polish.bands import finished
+from svmforms.solving.answer import Details, Named, Places, Trained
+from svmforms.solving.results import losses_of
+from svmforms.statement.admission import Statement
+from svmforms.statement.boxes import Box, Fit
+
+
+@dataclass(frozen=True, eq=False)
+class BoxAnswer:
+    """An ``Answer``. With ``wanted_rough``, any that is within the tolerance is final."""
+
+    statement: Statement
+    box: Box
+    certificate: Certificate
+    polished: bool
+    wanted_rough: bool = False
+
+    proved = acceptable = True
+
+    @property
+    def objectives(self) -> tuple[float, float]:
+        return self.box.objectives(self.certificate.upper, self.certificate.lower)
+
+    @cached_property
+    def error(self) -> float:
+        # A large constant in the objective must not excuse the rest.
+        own = self.certificate.gap if self.box.problem.constant else 0.0
+        return max(relative_gap(*self.objectives), own)
+
+    @property
+    def final(self) -> bool:
+        return self.wanted_rough or finished(self.certificate)
+
+    @property
+    def flat(self) -> bool:
+        qp, size = self.certificate.problem, np.abs(self.certificate.point.beta).sum()
+        return (
+            qp.scale_free and self.certificate.norm2 <= 1e-20 * size**2 * qp.space.diagonal.mean()
+        )
+
+    def out_of_digits(self, tol: float) -> bool:
+        return not self.wanted_rough and self.certificate.beyond_precision
+
+    @cached_property
+    def _scale(self) -> float:
+        """What takes the box's w to the formulation's: the budget form has ‖w‖ = 1."""
+        norm2 = self.certificate.norm2
+        return float(1 / np.sqrt(norm2)) if self.box.problem.budget is not None and norm2 else 1.0
+
+    @cached_property
+    def _function(self) -> tuple[Array, float, float, float]:
+        """w as the training space holds it, the intercept that goes with that, b, and ‖w‖."""
+        problem, space, scale = self.box.problem, self.statement.training.space, self._scale
+        (_, w, intercepts, _), norm2 = self.certificate.point, self.certificate.norm2
+        w, b = scale * w + 0.0, 0.0
+        if problem.b_price:  # b, if there is one, is the weight of a constant feature
+            c = problem.lam / problem.b_price
+            b = (np.sqrt(c) * w[-1] if space.explicit else c * w.sum()) + 0.0
+            w, norm2 = w[: space.size], max(norm2 - b**2 / c, 0) if c else norm2
+            level = b - space.intercept(w, 0.0)
+        else:
+            level = scale * float(intercepts.mean()) + problem.offset
+            b = space.intercept(w, scale * float(intercepts.mean())) + problem.offset + 0.0
+        if self.box.prior is not None:
+            w, level = w + self.box.prior, level - space.intercept(self.box.prior, 0.0)
+            norm2 = w @ w
+        return w, float(level), float(b), scale * float(np.sqrt(norm2))
+
+    @cached_property
+    def _fit(self) -> Fit:
+        problem, certificate, scale = self.box.problem, self.certificate, self._scale
+        (w, _, b, norm), (_, _, intercepts, values) = self._function, certificate.point
+        if not self.statement.training.space.explicit:  # only its length matters
+            w = norm * np.eye(1, self.statement.functions[0].w.size)[0]
+        mean, rho = 0.0, 0.0
+        if len(intercepts):
+            mean, rho = float(intercepts.mean()), float(intercepts[-1] - intercepts[0]) / 2
+        f = scale * (values + mean) + (problem.offset + self.box.base)
+        noise = scale * min(ON_THE_EDGE * certificate.problem.reach(intercepts), self._noise)
+        return Fit(w, b, f, rho, scale, *self._alpha, noise)
+
+    @cached_property
+    def _noise(self) -> float:
+        return 1024 * (float(self.certificate.noise.max()) + EPS * abs(self.box.problem.offset))
+
+    @cached_property
+    def _alpha(self) -> tuple[Array, Array, Array]:
+        """α, what it lacks of its cap, and Σ αsφ(x)."""
+        problem, box, beta = self.box.problem, self.certificate.box, self.certificate.point.beta
+        used, size = problem.used, problem.lam * self._scale**2
+        signs = problem.signs.ravel()[used]
+        alpha, upper = signs * beta * size + 0.0, problem.rows(problem.upper)[used]
+        if isinstance(self.certificate.problem, Budgeted):
+            upper = (box.hi - box.lo) * self._scale**2
+        if problem.lam != 1:  # scaling back must not move α off its bounds
+            high, low, lower = beta == box.hi, beta == box.lo, problem.rows(problem.lower)[used]
+            capped, floored = np.where(signs > 0, high, low), np.where(signs > 0, low, high)
+            alpha = np.where(capped, upper, np.where(floored, lower, alpha))
+        room = np.where(np.isfinite(upper), upper - alpha, 0)
+        return self._table(alpha, 0.0), self._table(room, 0.0), self.certificate.v * size
+
+    def _table(self, rows: Array, padding: float | bool) -> Array:
+        table = np.full(self.box.problem.signs.shape, padding)
+        table.reshape(-1)[self.box.problem.used] = rows
+        return table
+
+    @cached_property
+    def values(self) -> Named:
+        fit = self._fit
+        return {"w": fit.w, "b": fit.b, "f": fit.f} | self.box.variables(fit)
+
+    @property
+    def sizes(self) -> Named:
+        return {}
+
+    @cached_property
+    def multipliers(self) -> Named:
+        return self.box.multipliers(self._fit)
+
+    @cached_property
+    def functions(self) -> list[Trained]:
+        (w, level, b, _), space = self._function, self.statement.training.space
+        qp, beta = self.certificate.problem, self.certificate.point.beta
+        coef = self._scale * qp.per_point(beta) + 0.0 if space.explicit else w
+        return [Trained(space.predictor(w, level), self._fit.w, b, coef)]
+
+    @cached_property
+    def places(self) -> Places:
+        """A rough answer is read roughly."""
+        certificate, fit = self.certificate, self._fit
+        qp, box, beta = certificate.problem, certificate.box, certificate.point.beta
+        rough = 0.0 if self.polished else min(1e-3, np.sqrt(certificate.gap))
+        noise = self._table(certificate.noise, 0.0).max(axis=0) + EPS * abs(self.box.problem.offset)
+        tolerance = max(ON_THE_EDGE, rough) * qp.reach(certificate.point.b) + 64 * noise
+        at_bound = self._table((beta == box.hi) | (beta == box.lo), True).all(axis=0)
+        return Places(self.box.zone(fit.f, fit.rho, fit.scale), fit.scale * tolerance, at_bound)
+
+    def settled(self) -> tuple[BoxAnswer, tuple[float, float]]:
+        """Itself: the polish has netted α and α*, and put b in the middle."""
+        certificate, b = self.certificate, self._fit.b
+        beta, _, intercepts, values = certificate.point
+        if not len(intercepts):
+            return self, (b, b)
+        low, high = certificate.box.intercept_range(beta, values)
+        wide = (low <= intercepts) & (intercepts <= high)
+        wide &= high - low > 64 * certificate.noise.max()
+        below, above = (np.where(wide, end - intercepts, 0).mean() for end in (low, high))
+        return self, (b + self._scale * float(below), b + self._scale * float(above))
+
+    def residuals(self) -> tuple[Residual, ...]:
+        problem, tube = self.box.problem, self.box.data.task == "regression"
+        return tuple(kkt_residuals(self.certificate, problem.signs.ravel()[problem.used], tube))
+
+    def details(self) -> Details:
+        pull = (self.box.problem.signs * self._fit.alpha).sum(axis=0)
+        return Details(
+            losses_of(self.box.data, pull),
+            self.box.shared,
+            without_weight=self.box.without_weight,
+        )

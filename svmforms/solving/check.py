@@ -1,0 +1,204 @@
+"""Checking somebody's own candidate for the optimum."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from svmforms.arrays import Array
+from svmforms.certificate import KKTReport, Residual, relative_gap
+from svmforms.certificate.report import DUAL, PRIMAL
+from svmforms.data import read_numbers
+from svmforms.errors import require
+from svmforms.problems.lowerings import TUBE
+from svmforms.solvers import policy
+from svmforms.solving import search
+from svmforms.solving.answer import Answer, Problem
+from svmforms.solving.job import Job
+from svmforms.solving.results import by_given_rows
+from svmforms.statement.reader import LINEAR_CONSTRAINTS
+
+ROUNDED = 1e-2  # the residuals that an answer written with three digits leaves
+
+
+class Candidate(NamedTuple):
+    """What the user gave, in the formulation's own units, on the rows of positive weight."""
+
+    w: Array | None
+    b: Any
+    multipliers: dict[str, Array]
+
+    def times(self, k: float) -> Candidate:
+        """With w and b multiplied by k."""
+        w, b = (None if part is None else k * part for part in (self.w, self.b))
+        return self._replace(w=w, b=b)
+
+
+def check_candidate(
+    job: Job, w: Any, b: Any, multipliers: Mapping[str, Any], tol: float, hints: bool = True
+) -> KKTReport:
+    """The KKT report for (w, b), or some multipliers, or both.
+
+    With ``hints``, the notes say which slip on paper would explain a failure.
+    """
+    require("tol", tol)
+    given = {name: value for name, value in multipliers.items() if value is not None}
+    if w is None and not given:
+        names = list(job.statement.program.constraints) or ["alpha"]
+        raise ValueError(f"Pass a candidate: w and b, or multipliers from {names}, or both.")
+    if job.box and job.form.task == "regression" and given and given.keys() < set(TUBE):
+        raise ValueError("Pass both alpha_star and alpha, since f depends on their difference.")
+    read = {name: _read_multiplier(job, name, value) for name, value in given.items()}
+    candidate = Candidate(*_read_function(job, w, b), {n: value for n, (value, _) in read.items()})
+    checker = _Checker(job, candidate, tol, tuple(r for _, r in read.values() if r is not None))
+    report, notes = checker.report(candidate), checker.notes
+    if hints and not report.ok and policy.hinted(job.training.space, checker.boxed):
+        slips = (slip for slip, mended in checker.slips(candidate) if checker.report(mended).ok)
+        notes += list(filter(None, [next(slips, None)]))
+        if tol < ROUNDED and not replace(report, tol=ROUNDED).failed:
+            notes.append(
+                f"All hold to tol={ROUNDED}. If the numbers are rounded, give more digits."
+            )
+    if report.failed and report.gap is not None and report.gap <= tol:
+        notes.append("The gap is small because it is that of a rescaled or repaired candidate.")
+    return replace(report, notes=tuple(notes))
+
+
+class _Checker:
+    """Judges candidates that give the same things as ``first``, in the form that suits them."""
+
+    def __init__(
+        self, job: Job, first: Candidate, tol: float, strays: tuple[Residual, ...]
+    ) -> None:
+        self.job, self.tol, self.strays, given = job, tol, strays, first.multipliers
+        self.boxed = bool(job.box and job.box.takes(given) and job.box.box.implies(given))
+        self.cone = None if self.boxed else job.cone(smooth=False)
+        self.problem: Problem = self.cone or job.box  # type: ignore[assignment]
+        if self.cone and (unknown := given.keys() - job.statement.program.constraints.keys()):
+            raise _no_such_multiplier(job, unknown.pop())
+        # An optimal w satisfies the conditions with any optimal α, and the other way round.
+        self.formed = bool(job.box and self.boxed and job.box.box.problem.penalty == "l2")
+        self.notes = [] if given else ["α was not given, so an optimal one stands in for it."]
+        if first.w is None:
+            how = "it is formed from α" if self.formed else "an optimal one stands in for it"
+            self.notes.append(f"w was not given, so {how}.")
+        if first.b is None:
+            self.notes.append("b was not given, so the best one for this w is used.")
+        if not self.boxed:
+            self.notes.append(
+                "Whatever else was not given takes its best value for this candidate."
+            )
+
+    @cached_property
+    def optimum(self) -> Answer:
+        return search.optimum(self.job, self.cone)
+
+    def _answer(self, candidate: Candidate) -> Answer:
+        w, b, given = candidate
+        variables = {name: value for name, value in {"w": w, "b": b}.items() if value is not None}
+        if not self.boxed:
+            return self.problem.candidate(variables, given, self.optimum)
+        if w is None and not self.formed:
+            variables["w"] = self.optimum.values["w"]
+        if not given:
+            given = dict(self.optimum.details().losses) | dict(self.optimum.multipliers)
+        return self.problem.candidate(variables, given)
+
+    def report(self, candidate: Candidate) -> KKTReport:
+        with np.errstate(all="ignore"):
+            answer = self._answer(candidate)
+            residuals = by_given_rows(self.job.training, answer.residuals())
+            residuals += self.strays + tuple(self._scales(candidate))
+            gap = relative_gap(*answer.objectives) if answer.proved else None
+        return KKTReport(residuals, gap, self.tol)
+
+    def _scales(self, candidate: Candidate) -> Iterator[Residual]:
+        """The budget form's conditions, which its box rescales away."""
+        budget = self.job.box.box.problem.budget if self.job.box and self.boxed else None
+        if budget is not None and candidate.multipliers:
+            alpha = candidate.multipliers["alpha"]
+            mu = (alpha / self.job.training.data.weights).max()
+            off = abs(alpha.sum() - 1 - mu * budget) / max(alpha.sum(), 1)
+            yield Residual(DUAL, "Σ α = 1 + μB", np.array([off]))
+        if budget is not None and candidate.w is not None:
+            yield Residual(PRIMAL, "‖w‖ = 1", np.abs([np.linalg.norm(candidate.w) - 1]))
+
+    def slips(self, candidate: Candidate) -> Iterator[tuple[str, Candidate]]:
+        """The mistakes that are often made on paper, each with the candidate that undoes it."""
+        (w, b, given), classes = candidate, self.job.training.given.classes
+
+        def with_alpha(change: Any) -> Candidate:
+            return candidate._replace(multipliers={n: change(v) for n, v in given.items()})
+
+        if np.any(b):
+            yield "It is optimal with −b for b: here f = w·x + b.", candidate._replace(b=-b)
+        if self.job.training.given.task == "classification" and classes is not None:
+            second = f"y = +1 is the class {classes[1]}"
+            yield (
+                f"It is optimal with the signs of w and b reversed: here {second}.",
+                candidate.times(-1),
+            )
+        if given:
+            yield (
+                "It is optimal with |α| for α: here α does not carry y's sign.",
+                with_alpha(np.abs),
+            )
+            for k in 2.0, 0.5:
+                slip = f"It is optimal with α times {k:g}: check the ½ before ‖w‖²."
+                yield slip, with_alpha(lambda alpha, k=k: k * alpha)
+        if w is not None and w.any():
+            right = self._answer(candidate._replace(w=None, b=None)).values["w"]
+            k = float(np.linalg.norm(right) / np.linalg.norm(w))
+            yield f"The boundary is right, but w and b need the factor {k:.6g}.", candidate.times(k)
+
+
+def _entries(value: Any, name: str, shape: tuple[int, ...]) -> Array:
+    """An array of this shape, or of its size if that is a vector's."""
+    if len(shape) == 2 and np.shape(value) != shape:
+        raise ValueError(f"{name} must have the shape {shape}, but it has {np.shape(value)}.")
+    return read_numbers(np.ravel(value), name, int(np.prod(shape))).reshape(shape)
+
+
+def _read_function(job: Job, w: Any, b: Any) -> tuple[Array | None, Any]:
+    f, kernel = job.statement.functions[0], job.training.space.kernel
+    if w is not None and not kernel.explicit:
+        raise ValueError(f"With {kernel!r} the features are not explicit. Pass alpha, not w.")
+    if w is not None and f.w.ndim == 1 and np.size(w) != f.w.size:
+        raise ValueError(f"w has {np.size(w)} entries, but there are {f.w.size} features.")
+    if b is not None and np.size(b) != f.b.size:
+        wanted = f"have one entry for each of {f.b.size} classes" if f.b.shape else "be one number"
+        raise ValueError(f"b must {wanted}, but it has {np.size(b)} entries.")
+    w, b = (
+        None if value is None else _entries(value, v.name(), v.shape)
+        for value, v in ((w, f.w), (b, f.b))
+    )
+    return w, b
+
+
+def _no_such_multiplier(job: Job, name: str) -> ValueError:
+    return ValueError(
+        f"{job.statement.owner} has no equation or inequality named {name!r}. Pass "
+        f"multipliers={{name: values}} with names from {list(job.statement.program.constraints)}."
+    )
+
+
+def _read_multiplier(job: Job, name: str, value: Any) -> tuple[Array, Residual | None]:
+    """The multiplier's entries, and how far it is from zero on the rows without weight."""
+    training, constraint = job.training, job.statement.program.constraints.get(name)
+    if not (
+        name in TUBE if constraint is None else type(constraint).__name__ in LINEAR_CONSTRAINTS
+    ):
+        raise _no_such_multiplier(job, name)
+    shape = (training.data.N,) if constraint is None else constraint.shape
+    by_point = shape[:1] == (training.data.N,) and np.shape(value)[:1] != shape[:1]
+    if training.data is training.given or not by_point:
+        return _entries(value, name, shape), None
+    table = _entries(value, name, (training.given.N, *shape[1:]))
+    largest = np.abs(table).reshape(len(table), -1).max(axis=1)
+    stray = largest * (training.given.weights == 0) / (largest.max() or 1.0)
+    formula = f"{'α' if name == 'alpha' else name} = 0 where the weight is 0"
+    return table[training.rows], Residual(DUAL, formula, stray, "rows")

@@ -1,0 +1,267 @@
+"""A verdict on a cone program, read in the statement's own names and units."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from svmforms.arrays import EPS, Array
+from svmforms.certificate import Residual
+from svmforms.certificate.categories import ON_THE_EDGE
+from svmforms.certificate.report import DUAL, PRIMAL, SLACKNESS, STATIONARITY
+from svmforms.certificate.verdict import Verdict
+from svmforms.problems.scaling import Scaling
+from svmforms.solving import ties
+from svmforms.solving.answer import Details, Named, Places, Run, Trained
+from svmforms.solving.expansion import Expansion, expansion
+from svmforms.solving.results import losses_of
+from svmforms.statement.admission import Statement
+from svmforms.statement.evaluation import OBJECTIVE
+from svmforms.statement.reading import Reading
+from svmforms.statement.zones import read_zone
+
+if TYPE_CHECKING:
+    from svmforms.solving.cone_route import ConeProblem
+
+NO_EXPANSION = (
+    "w is not a multiple of Σ dual_coefᵢ xᵢ in this formulation. dual_coef holds each point's "
+    "pull on f, which is minus the Lagrangian's derivative with respect to f(xᵢ)."
+)
+NO_VALUES = "dual_coef and support are empty: they need the statement to use f.values or f.margins."
+NO_PULL = (
+    "Every point's loss has vanished, as a logistic loss does on separable data when w has no "
+    "price. Then no optimum exists, and this w is only one that comes close. Add a penalty."
+)
+
+
+@dataclass(frozen=True, eq=False)
+class ConeAnswer:
+    """An ``Answer``. ``scaling`` holds the sizes to expect, and ``run`` what a general solver saw."""
+
+    problem: ConeProblem
+    scaling: Scaling
+    verdict: Verdict
+    polished: bool
+    run: Run | None = None
+
+    @property
+    def reading(self) -> Reading:
+        """The statement as it was read."""
+        return self.problem.reading
+
+    @property
+    def statement(self) -> Statement:
+        return self.reading.statement
+
+    @cached_property
+    def xi(self) -> Array:
+        """The standard form's variables, measured from the reading's anchor."""
+        xi, A, b = self.problem.tie @ self.verdict.x, self.reading.program.A, self.reading.program.b
+        # Moving b back from the features' origin must not spoil an equation b = 0.
+        fixed = np.flatnonzero(np.diff(A.indptr[: self.reading.program.cones.zero + 1]) == 1)
+        fixed = fixed[self.verdict.primal[fixed] <= 1e-12]
+        xi[A.indices[A.indptr[fixed]]] = b[fixed] / A.data[A.indptr[fixed]] + 0.0
+        return xi
+
+    @cached_property
+    def pulls(self) -> Array:
+        """Minus the Lagrangian's gradient with respect to each of the functions' values."""
+        program, z, values = self.reading.program, self.verdict.z, self.reading.standard.values
+        pulls = -(program.P @ self.xi + program.q + program.transposes[0] @ z)[:values]
+        terms = (program.transposes[1] @ np.abs(z))[:values]
+        pulls[np.abs(pulls) <= 8 * EPS * terms] = 0  # what is left when two multipliers cancel
+        return pulls
+
+    @cached_property
+    def _expansions(self) -> list[Expansion]:
+        found, standard = [], self.reading.standard
+        for f in self.reading.statement.functions:
+            w, b, values = (self.values[v.name()] for v in (f.w, f.b, f.values))
+            pull = self.pulls[standard.span(f.values.name())].reshape(values.shape, order="F")
+            level = self.verdict.x[standard.span(f.b.name()) - standard.values].reshape(b.shape)
+            level = level + self.reading.anchor * (not f.name) if self.problem.centred else None
+            found.append(expansion(f, w, b, level, values, pull, self.verdict.error))
+        return found
+
+    @property
+    def _kernels(self) -> list[Expansion]:
+        """The expansions, if a kernel's rounding can matter."""
+        functions = self.reading.statement.functions
+        return [] if all(f.training.space.explicit for f in functions) else self._expansions
+
+    @property
+    def _doubt(self) -> float:
+        zero = self.verdict.upper == self.verdict.lower == 0  # it has no relative error
+        return 0.0 if zero else sum(each.doubt for each in self._kernels)
+
+    @property
+    def _blur(self) -> float:
+        """The relative gap that the rounding of the kernel's values would leave by itself."""
+        size = max(abs(self.verdict.upper), abs(self.verdict.lower))
+        return 2 * self._doubt / size if size else 0.0
+
+    @property
+    def objectives(self) -> tuple[float, float]:
+        sign, upper, lower = self.reading.standard.sign, self.verdict.upper, self.verdict.lower
+        return sign * (upper + self._doubt) + 0.0, sign * (lower - self._doubt) + 0.0
+
+    @cached_property
+    def error(self) -> float:
+        if not self.verdict.error < np.inf:
+            return np.inf
+        return max([self.verdict.error + self._blur, *(k.worst_drift for k in self._kernels)])
+
+    @property
+    def proved(self) -> bool:
+        return self.verdict.proved
+
+    @property
+    def acceptable(self) -> bool:
+        return self.proved or not self.reading.program.polyhedral
+
+    @property
+    def final(self) -> bool:
+        return self.proved or (self.run is not None and self.acceptable)
+
+    @property
+    def flat(self) -> bool:
+        f = self.values["f"]
+        return bool(np.ptp(f) <= ON_THE_EDGE * max(np.abs(f).max(), self.sizes["f"]))
+
+    def out_of_digits(self, tol: float) -> bool:
+        return self.verdict.error <= tol < self._blur
+
+    @cached_property
+    def values(self) -> Named:
+        reading = self.reading
+        return reading.standard.variables(
+            self.xi + reading.start if reading.anchor else self.xi + 0.0
+        )
+
+    @cached_property
+    def sizes(self) -> Named:
+        standard, units = self.reading.standard, self.scaling.columns
+        size = np.abs(self.verdict.x / units).mean() or 1.0
+        places = {name: standard.span(name)[:1] - standard.values for name in standard.names}
+        level = places["b"]
+        sizes = {
+            n: size * units[at if (at >= 0).all() else level].sum() for n, at in places.items()
+        }
+        return sizes | {OBJECTIVE: self.scaling.cost}
+
+    @cached_property
+    def multipliers(self) -> Named:
+        return self.reading.standard.multipliers(self.verdict.z)
+
+    @property
+    def functions(self) -> list[Trained]:
+        return [each.trained for each in self._expansions]
+
+    @cached_property
+    def places(self) -> Places:
+        """A rough answer is read roughly."""
+        reading, verdict, f = self.reading, self.verdict, self.values["f"]
+        data, cones = reading.statement.training.data, reading.program.cones
+        zone = read_zone(reading, self.xi[reading.elimination.shared])
+        if data.task == "regression":
+            size = np.abs(data.y - np.median(data.y)).mean()
+        else:
+            size = abs(zone.level) or np.abs(f).mean() + np.abs(self.values["b"]).max()
+        rough = max(ON_THE_EDGE, min(1e-3, verdict.error if self.polished else verdict.error**0.5))
+        # A multiplier is at a bound where one of its point's inequalities is active at no price.
+        rows, units = slice(cones.zero, cones.linear), self.scaling.rows[cones.zero : cones.linear]
+        price, owners = np.abs(verdict.z[rows]) / units, reading.owners[0][rows]
+        weak = price <= (0 if self.polished or not len(price) else rough * price.mean())
+        weak &= verdict.s[rows] * units <= rough * np.abs(verdict.x / self.scaling.columns).mean()
+        at_bound = np.zeros(data.N + 1, dtype=bool)
+        at_bound[owners[weak]] = True
+        return Places(zone, float(rough * size + 256 * EPS * np.abs(f).max()), at_bound[:-1])
+
+    def settled(self) -> tuple[ConeAnswer, tuple[Any, Any]]:
+        answer, interval = ties.settled(self) if self.polished and self.proved else (self, None)
+        return answer, interval or (answer.functions[0].b,) * 2
+
+    def details(self) -> Details:
+        reading, f = self.reading, self.values["f"]
+        standard, statement, (of_row, of_column) = (
+            reading.standard,
+            reading.statement,
+            reading.owners,
+        )
+        pull = self.pulls[: f.size].reshape(f.shape, order="F")
+        shared = [n for n in standard.names if of_column[standard.span(n)].max(initial=-1) < 0]
+        shared += [n for n, rows in standard.rows.items() if of_row[rows].max(initial=-1) < 0]
+        losses = losses_of(statement.training.data, pull)
+        if f.ndim == 2 or self.places.zone.pairs:
+            hinge = standard.first_hinge(self.verdict.z)
+            losses = losses if hinge is None else {"alpha": hinge}
+        curved = reading.program.cones.exp or reading.program.smooth
+        vanished = np.abs(pull).max() * np.abs(f).max() < 1e-8 * self.scaling.cost
+        unused = of_row.max(initial=-1) < 0 and not pull.any()
+        notes = {
+            NO_VALUES: unused,
+            NO_PULL: curved and vanished and not unused and np.abs(f).min() > 1,
+            NO_EXPANSION: not (unused or self._expansions[0].expands),
+        }
+        missing = reading.missing_from_f(self.xi[reading.elimination.shared])
+        return Details(losses, frozenset(shared), tuple(n for n in notes if notes[n]), missing)
+
+    def residuals(self) -> tuple[Residual, ...]:
+        """Each condition, constraint by constraint and variable by variable."""
+        return (*self._of_constraints(), *self._of_variables())
+
+    def _residuals(self, owners: Array, *parts: tuple[str, str, Array]) -> Iterator[Residual]:
+        """Each part's values by point, if all of them have one."""
+        N = self.reading.statement.training.data.N
+        by_point = len(owners) > 1 and owners.min() >= 0
+        in_order = by_point and len(owners) == N and (np.diff(owners) > 0).all()
+        for condition, formula, values in parts:
+            if by_point and not in_order:
+                entries, values = values, np.zeros(N)
+                np.maximum.at(values, owners, entries)
+            over = "rows" if by_point else "entries" if len(values) > 1 else None
+            yield Residual(condition, formula, values, over)
+
+    def _of_constraints(self) -> Iterator[Residual]:
+        verdict, cones = self.verdict, self.reading.program.cones
+        owners, rest = self.reading.owners[0], np.ones(len(verdict.z), dtype=bool)
+        groups = []
+        for name, rows in self.reading.standard.rows.items():
+            rest[rows] = False
+            signed = "≥ 0" if (rows[:1] < cones.linear).all() else "in the dual cone"
+            groups.append(
+                (rows, f"the constraint {name}", f"{name} {signed}", f"{name} × its surplus = 0")
+            )
+        for whose, mask in ("each point's", owners >= 0), ("the other", owners < 0):
+            ends = "atoms and cones", "subgradients", "atoms are tight"
+            groups.append((np.flatnonzero(rest & mask), *(f"{whose} {end}" for end in ends)))  # type: ignore[arg-type]
+        for rows, primal, dual, slackness in (group for group in groups if len(group[0])):
+            parts = [(PRIMAL, primal, verdict.primal[rows])]
+            if rows[-1] >= cones.zero:
+                parts += [(DUAL, dual, verdict.dual[rows])]
+                parts += [(SLACKNESS, slackness, verdict.slackness[rows])]
+            yield from self._residuals(owners[rows], *parts)
+        yield Residual(SLACKNESS, "the two objectives agree", np.array([verdict.imbalance]))
+
+    def _of_variables(self) -> Iterator[Residual]:
+        statement, standard = self.reading.statement, self.reading.standard
+        off, owners = self.verdict.stationarity, self.reading.owners[1][standard.values :]
+        rest = np.ones(len(off), dtype=bool)
+        for name in statement.named:
+            columns = standard.span(name) - standard.values
+            rest[columns] = False
+            yield from self._residuals(
+                owners[columns], (STATIONARITY, f"∂L/∂{name} = 0", off[columns])
+            )
+        if rest.any():
+            formula = "∂L = 0 in the other variables"
+            yield from self._residuals(owners[rest], (STATIONARITY, formula, off[rest]))
+        for f, each in zip(statement.functions, self._kernels, strict=False):
+            if each.drift is not None:
+                formula = f"{f.values.name()} = Σ dual_coef K + b"
+                worst = each.drift.reshape(len(each.drift), -1).max(axis=1)
+                yield Residual(STATIONARITY, formula, worst, "rows")

@@ -1,0 +1,82 @@
+"""A trained function as a sum over the points: w = Σ cᵢφ(xᵢ), from each point's pull on f."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import linalg
+
+from svmforms.arrays import EPS, Array, frozen
+from svmforms.solving.answer import Trained
+from svmforms.spaces import FeatureSpace
+from svmforms.statement.function import LinkedFunction
+
+
+class Expansion(NamedTuple):
+    """A function, and whether its coefficients give its w.
+
+    With a kernel, ``drift`` is how far the true kernel puts f from the solver's, and ``doubt`` is
+    how far the rounding of its values can move the optimal value.
+    """
+
+    trained: Trained
+    expands: bool
+    drift: Array | None = None
+    doubt: float = 0.0
+
+    @property
+    def worst_drift(self) -> float:
+        """The largest drift at any point."""
+        return 0.0 if self.drift is None else float(np.nan_to_num(self.drift.max(), nan=np.inf))
+
+
+def expansion(
+    f: LinkedFunction,
+    w: Array,
+    b: Array,
+    level: Array | None,
+    values: Array,
+    pull: Array,
+    error: float,
+) -> Expansion:
+    """The function with these variables. ``level`` is f at the features' origin, if that is known."""
+    space, features = f.training.space, f.space
+    assert features is not None
+    coef = _multiple(pull, features, w, error)
+    if space.explicit:
+        predictor = space.predictor(w, frozen(b + features.origin @ w if level is None else level))
+        return Expansion(
+            Trained(predictor, w, frozen(b), pull if coef is None else coef), coef is not None
+        )
+
+    def by_kernel(coef: Array) -> Expansion:
+        sums = np.apply_along_axis(space.values, 0, coef)
+        level = frozen(b if f.training.has_origin else (values - sums).mean(axis=0))
+        noise = 32 * np.apply_along_axis(space.noise, 0, coef)
+        drift = np.maximum(np.abs(sums + level - values) - noise, 0) / (np.abs(values).max() or 1.0)
+        doubt = np.apply_along_axis(space.norm2_noise, 0, np.sqrt(np.abs(pull * coef))).sum()
+        trained = Trained(space.predictor(coef, level), w, level, coef)
+        return Expansion(trained, True, drift, float(doubt))
+
+    found = None if coef is None else by_kernel(coef)
+    if found is None or not found.worst_drift <= 1e-9:  # the multipliers don't determine w
+        solved = by_kernel(linalg.lstsq(features.X.T, w, lapack_driver="gelsy")[0])
+        found = solved if found is None or solved.worst_drift < found.worst_drift else found
+    return found
+
+
+def _multiple(pull: Array, features: FeatureSpace, w: Array, error: float) -> Array | None:
+    """The c with w = Σ cᵢφ(xᵢ) that is a multiple of ``pull``, if there is one to this error.
+
+    Stationarity provides one if the statement sees only ‖w‖ and f, and ‖w‖ has a price.
+    """
+    X, origin, size = features.X, features.origin, np.abs(pull)
+    v = X.T @ pull + np.multiply.outer(origin, pull.sum(axis=0))
+    terms = abs(X).T @ size + np.multiply.outer(np.abs(origin), size.sum(axis=0))
+    noise = max(100 * error, 1e-12) * terms
+    along, length = (w * v).sum(axis=0), (w * w).sum(axis=0)
+    priced = along > 64 * EPS * (np.abs(w) * terms).sum(axis=0)
+    price = np.divide(along, length, out=np.ones(np.shape(along)), where=priced)
+    close = np.abs(v - price * w) <= noise + 1e-6 * price * np.abs(w).max(axis=0)
+    return pull / price + 0.0 if close.all() else None

@@ -1,0 +1,126 @@
+"""Building the ``Solution`` from any route's answer, with a place for each row as it was passed."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from svmforms.arrays import Array, Named
+from svmforms.certificate import Categories, Residual
+from svmforms.data import Data
+from svmforms.problems.lowerings import Primal
+from svmforms.route import Route
+from svmforms.solution import Solution
+from svmforms.solving.answer import Answer
+from svmforms.statement.admission import Statement
+from svmforms.statement.training import Training
+from svmforms.statement.zones import Zone, scores
+
+NO_EDGE = "The statement has no hinge, so categories are measured from y·f = 1, or from y = f."
+APPROXIMATE = "cvxpy only approximates {}, so this is the optimum of that approximation."
+
+
+def losses_of(data: Data, pull: Array) -> dict[str, Array]:
+    """Each point's pull on f as the textbook's α, and in regression α*."""
+    if data.task == "regression":
+        return {"alpha_star": np.maximum(pull, 0), "alpha": np.maximum(-pull, 0)}
+    return {"alpha": data.y * pull + 0.0 if pull.ndim == 1 else np.maximum(-pull, 0)}
+
+
+def by_given_rows(training: Training, residuals: tuple[Residual, ...]) -> tuple[Residual, ...]:
+    """The residuals with rows numbered as they were passed."""
+    if training.data is training.given:
+        return residuals
+    return tuple(
+        replace(part, values=training.expand(part.values)) if part.over == "rows" else part
+        for part in residuals
+    )
+
+
+def solution_of(answer: Answer, route: Route, certified: bool) -> Solution:
+    """The result in the statement's own names."""
+    statement = answer.statement
+    training, given = statement.training, statement.training.given
+    answer, interval = answer.settled()
+    (main, *others), details = answer.functions, answer.details()
+    zone, tolerance, at_bound = answer.places
+
+    def by_row(value: Any, name: str = "") -> Any:
+        """An array over the points, with zeros for the rows without weight. Any other as it is."""
+        if training.data is given or np.shape(value)[:1] != (training.data.N,):
+            return value
+        ambiguous = training.space.kernel.explicit and len(main.w) == training.data.N
+        return value if ambiguous and name in details.shared else training.expand(value.T).T
+
+    f, past = by_row(answer.values["f"]), by_row(np.maximum(zone.up, zone.down))
+    if training.data is not given:  # rows without weight still lie somewhere
+        unseen = np.flatnonzero(given.weights == 0)
+        f[unseen] = main.predictor(given.X[unseen])
+        past[unseen] = _past_the_edge(statement, zone, f, unseen)
+        tolerance = np.where(given.weights > 0, by_row(tolerance), np.min(tolerance))
+    slack, wrong = np.where(past > tolerance, past, 0), np.zeros(given.N, dtype=bool)
+    if given.classes is not None:
+        predicted = f.argmax(axis=1) if f.ndim == 2 else np.where(f >= 0, 1, -1)
+        wrong = past > zone.level if details.missing else predicted != given.y
+
+    names = [*statement.named, *(n for n in answer.values if statement.trusted and n != "f")]
+    variables = {name: by_row(answer.values[name], name) for name in names}
+    if training.data is not given:
+        there = Primal(given.y[unseen], f[unseen], slack[unseen], zone.level, main.w)
+        for name, value in details.without_weight(there).items():
+            if np.ndim(value) and name not in details.shared:
+                variables[name][unseen] = value
+    for g, trained in zip(statement.functions, answer.functions, strict=True):
+        variables |= {g.w.name(): trained.w, g.b.name(): trained.b}
+        if not g.training.space.kernel.explicit:
+            del variables[g.w.name()]
+        if g.name:
+            variables[g.values.name()] = by_row(answer.values[g.values.name()])
+    multipliers = dict(answer.multipliers)
+    if not details.losses.keys() & multipliers.keys():
+        multipliers |= details.losses
+
+    notes = details.notes + (NO_EDGE,) * (not zone.stated)
+    notes += (APPROXIMATE.format(statement.approximation),) * bool(statement.approximation)
+    further = zip(statement.functions[1:], others, strict=True)
+    return Solution(
+        formulation=statement.form,
+        predictor=main.predictor,
+        b=main.b,
+        b_interval=interval,
+        dual_coef=by_row(main.coef),
+        slack=slack,
+        fitted=f,
+        variables=Named(variables),
+        multipliers=Named({name: by_row(value, name) for name, value in multipliers.items()}),
+        categories=Categories.of(past, tolerance, wrong, by_row(at_bound), given.task),
+        level=float(zone.level),
+        norm=float(np.linalg.norm(main.w)),
+        primal_objective=answer.objectives[0],
+        dual_objective=answer.objectives[1],
+        certified=certified,
+        route=route,
+        residuals=by_given_rows(training, answer.residuals()),
+        data=training.kept,
+        n_features=given.n,
+        proved=answer.proved and not statement.approximation,
+        functions={g.name: (own.predictor, g.training.given.n) for g, own in further},
+        notes=notes,
+        missing=details.missing,
+    )
+
+
+def _past_the_edge(statement: Statement, zone: Zone, f: Array, unseen: Array) -> Array:
+    """How far each row without weight lies past the edges of the point whose y is nearest."""
+    training = statement.training
+    given, data = training.given, training.data
+    if given.task == "unlabelled":
+        return statement.form.threshold(training.space.kernel, given.X[unseen]) - f[unseen]
+    if zone.pairs:
+        return np.full(len(unseen), -np.inf)
+    like = zone.nearest(data.y, given.y[unseen])
+    score = scores(given, f) - (given.y if given.task == "regression" else 0)
+    lower = score[training.rows[like]] - score[unseen]
+    return np.maximum(zone.up[like] + lower, zone.down[like] - lower)

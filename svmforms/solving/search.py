@@ -1,0 +1,169 @@
+"""The one loop over attempts: the first answer that is certified and exact, or else the best."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import cache
+from itertools import chain
+
+import numpy as np
+
+from svmforms.errors import NotCertifiedError
+from svmforms.route import Iterate, Route
+from svmforms.solution import Solution
+from svmforms.solvers import policy
+from svmforms.solvers.monitor import Monitor, OutOfTime
+from svmforms.solving import outcome, runs
+from svmforms.solving.answer import Answer, Attempt
+from svmforms.solving.cone_route import ConeProblem
+from svmforms.solving.job import Job
+from svmforms.solving.options import Options
+from svmforms.solving.results import solution_of
+from svmforms.solving.sides import side_of
+from svmforms.statement.evaluation import objection
+
+
+class Search:
+    """Takes attempts, and has the statement itself judge each one that looks good enough."""
+
+    def __init__(self, job: Job, options: Options, started: float | None = None) -> None:
+        self.job, self.options = job, options
+        self.made: list[Attempt] = []
+        self.stopped: str | None = None
+        form, training = job.form, job.training
+        diagnose = cache(lambda: form.diagnose(training))
+        self.monitor = Monitor(None, diagnose, options.time_limit, options.record, options.progress)
+        self.monitor.started = time.perf_counter() if started is None else started
+
+    def passes(self, attempt: Attempt) -> bool:
+        """Whether it can be certified."""
+        answer, options = attempt.answer, self.options
+        good = answer is not None and answer.error <= options.tol and not attempt.objection
+        return good and (options.raw or answer.acceptable)  # type: ignore[union-attr]
+
+    def take(self, attempts: Iterable[Attempt]) -> Attempt | None:
+        """The best answer of those that are worth trying, if there is any."""
+        monitor = self.monitor
+        try:
+            # Overflow on a hopeless path is harmless: whatever comes of it fails the certificate.
+            with np.errstate(all="ignore"):
+                for attempt in attempts:
+                    self.made.append(self._judged(attempt))
+                    if self._settles(self.made[-1]):
+                        break
+        except (OutOfTime, KeyboardInterrupt) as stop:
+            self.stopped = "time limit" if isinstance(stop, OutOfTime) else "interrupt"
+            route = replace(monitor.route, iterations=monitor.iterations, polish=None)
+            with np.errstate(all="ignore"):
+                self.made.append(Attempt(monitor.best(), route))
+        finally:
+            monitor.close()
+        answered = [(attempt, attempt.answer) for attempt in self.made if attempt.answer]
+        if answered and self.passes(answered[-1][0]) and answered[-1][1].final:
+            return answered[-1][0]
+        ranks = [(not self.passes(each), not found.proved, found.error) for each, found in answered]
+        return answered[ranks.index(min(ranks))][0] if answered else None
+
+    def _judged(self, attempt: Attempt) -> Attempt:
+        answer, tol = attempt.answer, self.options.tol
+        if answer is None or not self.passes(attempt):
+            return attempt
+        program, doubt = answer.statement.program, 0.0 if answer.proved else tol
+        found = objection(program, answer.values, answer.objectives, tol, answer.sizes, doubt)
+        return attempt._replace(objection=found and f"the statement itself disagrees: {found}")
+
+    def _settles(self, attempt: Attempt) -> bool:
+        """Whether no further attempt is worth making. A doubt has the problem diagnosed."""
+        answer, monitor, passes = attempt.answer, self.monitor, self.passes(attempt)
+        if answer is None or not passes or answer.flat:
+            monitor.diagnose()
+        if answer is None:
+            return False
+        monitor.out_of_digits |= answer.out_of_digits(self.options.tol)
+        hopeless = monitor.out_of_digits and self.job.training.space.N > policy.ALWAYS_RETRIED
+        return (passes and answer.final) or (hopeless and not attempt.objection)
+
+
+def _attempts(
+    job: Job, options: Options, monitor: Monitor, cone: ConeProblem | None = None
+) -> Iterator[Attempt]:
+    """Each route that fits, fastest first. With ``cone``, only those that answer it."""
+    box, reason = None if cone else job.box, "named"
+    if not options.through_cvxpy:
+        if box:
+            yield from box.attempts(options, monitor)
+            if options.solver or not policy.last_resort(job.training.space, box.box.relaxed):
+                return
+        reason = f"{monitor.route.solver} fell short"
+        if job.reading or cone:
+            own = cone or job.cone(smooth=True)
+            obstacle = job.obstacle(own)
+            if not box:
+                outcome.require_suited(job, options, obstacle)
+            reason = obstacle or "interior fell short"
+            yield from () if obstacle else own.attempts(options, monitor)
+            if options.solver:
+                return
+            cone = cone or (None if box or own.reading.program.smooth else own)
+        options = Options("primal", tol=options.tol)
+    elif not options.solver:
+        reason = "the default for this class of problem"
+    by_gram = not (job.training.space.explicit or job.reading or cone) and job.form.states_dual
+    side = options.side or ("dual" if by_gram else "primal")
+    solver = options.solver or ("HIGHS" if box and box.box.problem.penalty == "l1" else "CLARABEL")
+    stated = side_of(job, side)(job, options, optimum, cone)
+    yield from runs.attempts(stated, Route(side, solver, reason), monitor)
+
+
+def solve(
+    job: Job, options: Options, started: float | None = None, first: Iterable[Attempt] = ()
+) -> Solution:
+    """The certified result, or an error that says why there is none. ``first`` are tried first."""
+    outcome.require_bounded(job)
+    search = Search(job, options, started)
+    monitor = search.monitor
+    best = search.take(chain(first, _attempts(job, options, monitor)))
+    advice = outcome.advice(search.made, options, monitor.out_of_digits)
+    if (
+        best is None and options.raw and job.box
+    ):  # the solver gave no point, so the origin stands in
+        monitor.problem = job.box.qp
+        best = Attempt(job.box.answer(monitor.latest(), polished=False), search.made[-1].route)
+    if best is None or best.answer is None:
+        raise outcome.no_answer(job.form, search.made[-1].route, search.stopped, advice)
+    history = ()
+    if job.box:
+        objectives = job.box.box.objectives
+        history = tuple(Iterate(i, s, *objectives(*bounds)) for i, s, *bounds in monitor.history)
+    route = replace(best.route, seconds=monitor.seconds, stopped=search.stopped, history=history)
+    with np.errstate(all="ignore"):
+        solution = solution_of(best.answer, route, search.passes(best) and not search.stopped)
+    return outcome.delivered(solution, options, outcome.reached(solution, best), advice)
+
+
+def optimum(job: Job, cone: ConeProblem | None = None) -> Answer:
+    """The optimum by the default route, as an answer to ``cone`` if that is given."""
+    options = Options(progress=False)
+    search = Search(job, options)
+    best = search.take(_attempts(job, options, search.monitor, cone))
+    if search.stopped:
+        raise KeyboardInterrupt
+    if best is None or best.answer is None or not search.passes(best):
+        advice = outcome.advice(search.made, options, search.monitor.out_of_digits)
+        raise NotCertifiedError(
+            f"The optimum of {job.form!r} is needed to complete the candidate, and could not be "
+            f"found. {advice}",
+            None,
+        )
+    return best.answer
+
+
+def to_tolerance(job: Job, options: Options, earlier: Answer | None) -> Attempt | None:
+    """A certified answer by SMO from an ``earlier`` one, with no polish, if that is to be had."""
+    search = Search(job, options)
+    best = job.box and search.take(job.box.to_tolerance(earlier, options.tol, search.monitor))
+    if search.stopped:
+        raise KeyboardInterrupt
+    return best if best and search.passes(best) else None

@@ -1,0 +1,107 @@
+"""What a statement does with b, which decides whether f alone can predict."""
+
+from __future__ import annotations
+
+import numpy as np
+from scipy import linalg, sparse
+
+from svmforms.arrays import Array, Matrix, entry_rows
+from svmforms.problems.elimination import Elimination
+from svmforms.statement.admission import Statement
+from svmforms.statement.standard_form import StandardForm
+
+CANCELLED = 1e-11  # of a sum's terms: what rounding can leave of a coefficient that is zero
+MOST_SCALARS = 100  # besides the intercepts, among which a shift is sought that changes nothing
+
+
+def require_own_sign(standard: StandardForm, statement: Statement) -> None:
+    """Raise if Xw, written out, comes with another multiple of b than f's."""
+    A, f = standard.program.A, statement.functions[0]
+    of_f, of_b = np.zeros((2, A.shape[1]))
+    of_f[: f.values.size], of_b[standard.span(f.b.name())] = 1, 1
+    along, own, size = A @ of_f, A @ of_b, CANCELLED * (abs(A) @ (of_f + of_b))
+    if ((np.abs(along) > size) & (np.abs(own) > size) & (np.abs(own + along) > size)).any():
+        raise ValueError(
+            f"{statement.owner}.state_primal gives b another sign or size than f has, so f would "
+            f"not predict what was trained. Write f.values, which is X @ f.w + f.b."
+        )
+
+
+def pins(elimination: Elimination, standard: StandardForm, statement: Statement) -> Array | None:
+    """Equations that set to zero each combination of the intercepts that changes nothing.
+
+    That is a b which the statement never uses, or which cancels, as in a difference of two values.
+    Left open, it would take any value, or run off to gain from a remainder of rounding.
+    """
+    saddle, N = elimination.saddle, statement.training.data.N
+    levels = np.concatenate([standard.span(f.b.name()) for f in statement.functions])
+    k, others = len(levels), len(saddle.q) - standard.unknowns
+    others *= others <= MOST_SCALARS
+    # Raising an intercept raises all its function's values. Any other shared scalar moves alone.
+    group = np.full(len(saddle.q), k + others)
+    group[: standard.values], group[levels] = np.repeat(np.arange(k), N), np.arange(k)
+    group[standard.unknowns :][:others] = k + np.arange(others)
+    moves = [_moved(M, group, k + others) for M in (saddle.R, saddle.P, saddle.q)]
+    gram = sum(M.T @ M for M in moves)
+    values, vectors = np.linalg.eigh(gram.toarray() if sparse.issparse(gram) else gram)
+    open_ = vectors[:, values <= 1e-13 * max(values[-1], 1)]
+    open_ = open_[
+        :, np.max([np.abs(M @ open_).max(axis=0, initial=0) for M in moves], 0) < CANCELLED
+    ]
+    if not np.abs(open_[:k]).max(initial=0) > 1e-6:
+        return None
+    basis = linalg.orth(open_[:k], 1e-6)
+    projector = basis @ basis.T
+    rows = projector[linalg.qr(projector, mode="r", pivoting=True)[1][: basis.shape[1]]]
+    return np.round(rows / np.abs(rows).max(axis=1, keepdims=True), 12)
+
+
+def _moved(M: Matrix, group: Array, count: int) -> Matrix:
+    """How each row changes as each of ``count`` groups of variables rises, against its terms."""
+    if M.ndim == 1:
+        change, size = (np.bincount(group, v, count + 1)[:count] for v in (M, np.abs(M)))
+        return change[None] / (size.sum() or 1.0)
+    at = np.flatnonzero(group[M.indices] < count)
+    rows, columns, entries = entry_rows(M)[at], group[M.indices[at]], M.data[at]
+    entries = entries / np.bincount(rows, np.abs(entries))[rows]
+    if count > 8:
+        return sparse.csr_array((entries, (rows, columns)), (M.shape[0], count))
+    return np.bincount(rows * count + columns, entries, M.shape[0] * count).reshape(-1, count)
+
+
+def slack_values(standard: StandardForm, statement: Statement) -> list[Array]:
+    """The columns of each further function that is a slack, as its values' price shows."""
+    spans = [standard.span(g.values.name()) for g in statement.functions[1:]]
+    return [span for span in spans if (standard.program.q[span] > 0).all()]
+
+
+def missing_from_f(
+    elimination: Elimination, standard: StandardForm, statement: Statement, shared: Array
+) -> str | None:
+    """What the statement adds to f in its losses, so that f alone is not the score it trained."""
+    R, f, N = elimination.saddle.R, statement.functions[0], statement.training.data.N
+    own = [n for n, v in statement.program.variables.items() if v.size == 1 and n != f"var{v.id}"]
+    scalars = {name: standard.span(name)[0] for name in own}
+    scalars = {
+        n: j for n, j in scalars.items() if j >= standard.unknowns and j in elimination.shared
+    }
+    if f.columns or not (scalars or statement.functions[1:]):
+        return None
+
+    def change(columns: Array | slice | int) -> Array:
+        step = np.zeros(R.shape[1])
+        step[columns] = 1
+        return R @ step
+
+    along, slacks = change(slice(N)), [span[0] for span in slack_values(standard, statement)]
+    losses = (along != 0) & (elimination.saddle.lengths <= len(statement.functions) * 2 + 2)
+    for g in statement.functions[1:]:
+        span = standard.span(g.values.name())
+        if span[0] not in slacks and (change(span) * along > 0)[losses].any():
+            return f"the function {g.name!r}, which is decision_function(X, {g.name!r})"
+    for name, j in scalars.items():
+        place = int(np.searchsorted(elimination.shared, j))
+        ratios = change(place)[losses] / along[losses]
+        if len(ratios) and ratios[0] * shared[place] and np.allclose(ratios, ratios[0], 1e-12, 0):
+            return f"a multiple of the variable {name!r}, for which it could use f.b"
+    return None
