@@ -98,9 +98,11 @@ def judge(program: ConeProgram, x: Array, z: Array, units: Array | float = 1.0) 
     descent = float(gradient[curved] ** 2 @ (0.5 / program.curvature[curved]))
     lower = objective - float(s @ z) - descent - float(np.abs(gradient[~curved]) @ size_x[~curved])
     upper = objective + float(size_z @ outside)
-    if max(abs(upper), abs(lower)) <= 64 * EPS * terms:
+    blur = float(column_size[curved] ** 2 @ (64 * EPS / program.curvature[curved]))
+    if max(abs(upper), abs(lower)) <= 64 * EPS * (terms + blur):
         upper = lower = 0.0
-    proved = all(part.max(initial=0) <= ROUNDING for part in (primal, dual, stationarity[~curved]))
+    rounding = max(ROUNDING, EPS * len(b) / 8)  # a long sum gathers more
+    proved = all(part.max(initial=0) <= rounding for part in (primal, dual, stationarity[~curved]))
     imbalance = float(_ratio(abs(upper - lower), max(abs(upper), abs(lower), 1e-3 * terms)))
     if not proved:
         upper = objective

@@ -48,8 +48,7 @@ class Elimination:
         self._squared, self._own = np.flatnonzero(p), None
         if len(self._squared) or program.smooth:
             own = self._own = A.tocsc()
-            counts = np.diff(own.indptr)
-            squared = self._squared = self._squared[counts[self._squared] <= 1]
+            squared = self._squared
             gone[squared], entries, ratio = True, own[:, squared], q[squared] / p[squared]
             d, t = entries.power(2) @ (1 / p[squared]), t + entries @ ratio
             offset -= float(q[squared] @ ratio) / 2

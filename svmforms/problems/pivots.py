@@ -48,9 +48,9 @@ class Tableau:
         self.origin, self.z0, self.sloped = np.arange(m), np.zeros(m), np.zeros(m, dtype=bool)
         self.N: Matrix | None = None  # the identity, until a row leaves
         self.rounds: list[Round] = []
-        self._smooth = np.zeros(len(local), dtype=bool)
+        self._fixed = np.zeros(len(local), dtype=bool)  # these must stay alone in their one row
         for term in program.smooth:
-            self._smooth[term.places] = True
+            self._fixed[term.places] = True
         if self.curvature.any():
             self._drop_idle_floors()
         self._eliminate()
@@ -64,7 +64,7 @@ class Tableau:
 
     def _eliminate(self) -> None:
         for _ in range(MOST_ROUNDS):
-            flat = self.local & (self.curvature == 0) & ~self._smooth
+            flat = self.local & (self.curvature == 0) & ~self._fixed
             at = np.flatnonzero(flat[self.A.indices]) if flat.any() else flat[:0]
             if not len(at):
                 return
@@ -86,8 +86,8 @@ class Tableau:
             alike = 2 * columns + (entries > 0)
             rank += 64 * (unpriced & (np.bincount(alike)[alike] > 1))
         barred = crowd > CROWDED
-        if self._smooth.any():
-            barred |= (abs(A) @ self._smooth)[rows] > 0
+        if self._fixed.any():
+            barred |= (abs(A) @ self._fixed)[rows] > 0
         keys, last = rank * len(rows) + np.arange(len(rows)), np.iinfo(np.intp).max
         keys[barred] = last
         best = np.full(n, last)
@@ -153,7 +153,9 @@ class Tableau:
     def _name_squares(self) -> bool:
         """Move the square of each variable that is in several rows to a new one that equals it."""
         counts = np.bincount(self.A.indices, minlength=len(self.q))
-        columns = np.flatnonzero((self.curvature > 0) & (counts > 1))
+        several = (self.curvature > 0) & (counts > 1)
+        several[self._exclusive(np.flatnonzero(several & (counts == 2) & (self.q == 0)))] = False
+        columns = np.flatnonzero(several)
         k, n = len(columns), len(self.q)
         if not k:
             return False
@@ -169,8 +171,21 @@ class Tableau:
         self.curvature[columns] = 0
         self.b, self.q, self.z0 = (np.append(v, zeros) for v in (self.b, self.q, self.z0))
         self.local = np.append(self.local, zeros == 0)
-        self.sloped, self._smooth = (np.append(v, zeros != 0) for v in (self.sloped, self._smooth))
+        self.sloped, self._fixed = (
+            np.append(self.sloped, zeros != 0),
+            np.append(self._fixed, zeros == 0),
+        )
         return True
+
+    def _exclusive(self, columns: Array) -> Array:
+        """Those of these slacks that lie above both sides of a tube, so only one row can bind."""
+        if not len(columns):
+            return columns
+        own = self.A.tocsc()[:, columns]
+        E = sparse.csr_array((-1 / own.data, own.indices, own.indptr), own.shape[::-1])
+        inequality = ~self.equations & (self.origin < self.cones.linear)
+        floors = ((own.data < 0) & inequality[own.indices]).reshape(-1, 2).all(axis=1)
+        return columns[floors & (np.diff((E @ self.A).indptr) == 1) & (E @ self.b >= 0)]
 
     def substitute_back(self, xi: Array, s: Array) -> None:
         """Fill in ξ's eliminated variables, given its others and the room s in each pivot row."""

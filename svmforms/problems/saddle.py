@@ -74,9 +74,7 @@ class Saddle:
         """The number of entries in each row."""
         return np.diff(self.R.indptr)
 
-    def response(self, rho: Array) -> Array:
-        """The β that is best for each boxed row. That of a broken constraint is infinite."""
-        beta = np.where(rho > 0, self.hi, self.lo)
-        ridged = np.flatnonzero(self.d)
-        beta[ridged] = np.clip(rho[ridged] / self.d[ridged], self.lo[ridged], self.hi[ridged])
-        return beta
+    def response(self, rho: Array, rows: Array | slice = slice(None)) -> Array:
+        """The β that is best for each of these boxed rows. A broken constraint's is infinite."""
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return np.fmin(np.fmax(rho[rows] / self.d[rows], self.lo[rows]), self.hi[rows])

@@ -17,18 +17,21 @@ from scipy import sparse
 
 from svmforms.arrays import Array, Matrix, dense
 from svmforms.problems.cone_program import ConeProgram
+from svmforms.spaces.products import cross
 
 
 class Link(NamedTuple):
     """One function: ξ[values] = Z x[own], where Z is the centred features and a column of ones.
 
-    The last of x[own] is f at the origin, so b is that plus ``back``·w.
+    The last of x[own] is f at the origin, so b is that plus ``back``·w. ``K`` is the
+    features' Gram matrix, if that is known.
     """
 
     values: slice
     own: slice
     Z: Matrix
     back: Array | None
+    K: Array | None = None
 
     @property
     def w(self) -> slice:
@@ -79,21 +82,21 @@ class Tie:
         return Tie(
             tuple(
                 Link(values, own, sizes[id(Z)], None if back is None else np.abs(back))
-                for values, own, Z, back in self.links
+                for values, own, Z, back, _ in self.links
             )
         )
-
-    def _rest(self, size: int) -> Matrix:
-        """The rows of T that are not values."""
-        return self.matrix(size, 0)[self.values :]
 
     def matrix(self, size: int, points: int | None = None) -> Matrix:
         """T as a sparse matrix of ``size`` columns, with the values of so many points filled in."""
         every = np.arange(size)
         parts = [(self.values + every, every, np.ones(size))]
-        for values, own, Z, back in self.links:
-            entries = sparse.coo_array(Z[:points])
-            parts.append((values.start + entries.row, own.start + entries.col, entries.data))
+        for values, own, Z, back, _ in self.links:
+            i, j, entries = (
+                sparse.find(Z[:points])
+                if sparse.issparse(Z)
+                else (*(at := Z[:points].nonzero()), Z[at])
+            )
+            parts.append((values.start + i, own.start + j, entries))
             if back is not None:
                 moved = np.flatnonzero(back)
                 b = np.full(len(moved), self.values + own.stop - 1)
@@ -111,17 +114,21 @@ class Tie:
         return out
 
     def around(self, M: Matrix) -> Array:
-        """TᵀMT as a dense matrix, for a symmetric M. Blocks of M that are empty cost nothing."""
+        """The lower triangle of TᵀMT, for a symmetric M. Blocks of M that are empty cost nothing."""
         size = M.shape[0] - self.values
-        parts = [(link.values, link.own, link.Z) for link in self.links]
-        parts.append((slice(self.values, None), slice(None), self._rest(size)))
         H = np.zeros((size, size))
-        for first, second in combinations_with_replacement(parts, 2):
-            if (block := M[first[0], second[0]]).nnz:
-                product = dense(first[2].T @ (block @ second[2]))
-                H[first[1], second[1]] += product
-                if first is not second:
-                    H[second[1], first[1]] += product.T
+        for first, second in combinations_with_replacement(self.links, 2):
+            if (block := M[second.values, first.values]).nnz:
+                H[second.own, first.own] = cross(second.Z, block, first.Z)
+        if M.indptr[-1] > M.indptr[self.values]:
+            # The other variables' rows, and by symmetry their columns. They meet in one block.
+            used = self.values + np.flatnonzero(np.diff(M.indptr[self.values :]))
+            rows, S = M[used], self.matrix(size, 0)[used]
+            rows.data[rows.indices >= self.values] /= 2
+            touched = np.unique(S.indices)
+            half = S[:, touched].T @ self.after(rows)
+            H[touched] += half
+            H[:, touched] += half.T
         return H
 
     def multiplied_out(self, program: ConeProgram) -> ConeProgram:

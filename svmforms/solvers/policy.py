@@ -33,6 +33,7 @@ DENSE_ROWS = 2**21  # entries of the rows' matrix that is multiplied out
 MANY_VARIABLES = (
     100  # from which it can pay to factor a matrix of the rows' size in place of theirs
 )
+WIDEST_BAND = 0.6  # of the losses, beyond which all are taken
 MORE_ROWS = 1.5  # rows for each variable, up to which it does
 
 # Clarabel
@@ -146,9 +147,16 @@ def sample_and_band(losses: int, others: int, variables: int) -> tuple[int, int]
 
     A sample of s leaves an error of about √(variables/s) in each margin, which the band must cover.
     """
-    sample = int(0.6 * (losses * np.sqrt(variables)) ** (2 / 3))
-    band = int(1.6 * losses * np.sqrt(variables / max(sample, 1)))
-    return (sample, band) if 2 * (sample + band + others) < 1.2 * losses - 1000 else (0, 0)
+    if variables > max(MANY_VARIABLES, losses / 10):  # a kernel's f needs every point
+        return (losses, int(0.4 * losses)) if losses > 2 * max(others - variables, 600) else (0, 0)
+    sample = int((losses * np.sqrt(variables)) ** (2 / 3))
+    band = int(2.2 * losses * np.sqrt(variables / max(sample, 1)))
+    return (sample, band) if sample + band + 2 * others < 0.6 * losses - 500 else (0, 0)
+
+
+def folds(squares: int, variables: int) -> bool:
+    """Whether squared losses are added up into one matrix, and not kept as rows."""
+    return squares > max(variables / 4, MANY_VARIABLES)
 
 
 def last_resort(space: Space, relaxed: bool) -> bool:
@@ -162,3 +170,8 @@ def last_resort(space: Space, relaxed: bool) -> bool:
 def hinted(space: Space, boxed: bool) -> bool:
     """Whether several more candidates can be checked. Without a box, each takes a general solver."""
     return space.N <= HINTED_POINTS and (boxed or space.N * space.size <= HINTED_ENTRIES)
+
+
+def narrowest_band(losses: int, variables: int) -> int:
+    """How many losses to solve exactly once the optimum is nearly known."""
+    return min(20 * variables + losses // 100, losses // 3)

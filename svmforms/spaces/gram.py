@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import nullcontext
 from dataclasses import replace
 from functools import cached_property
 
@@ -167,7 +168,10 @@ class GramSpace(KernelSpace):
         A pivot within ``noise`` rounding errors of zero adds no feature.
         """
         K = self.centred() if centred else self.gram()
-        L, order, rank, _ = lapack.dpstrf(K.T, tol=noise * EPS * self.diagonal.max(), lower=True)
+        with blas_threads() if self.N > Use.ANY else nullcontext():
+            U, order, rank, _ = lapack.dpstrf(
+                K.T, tol=noise * EPS * self.diagonal.max(), overwrite_a=True
+            )
         features = np.zeros((self.N, max(rank, 1)))
-        features[order - 1, :rank] = np.tril(L[:, :rank])
+        features[order - 1, :rank] = np.tril(U.T[:, :rank])
         return FeatureSpace(self.kernel, features, np.zeros(features.shape[1]))

@@ -7,14 +7,16 @@ threads can share. A small one does not, as it is not worth waiting for the comp
 from __future__ import annotations
 
 import sys
+from contextlib import nullcontext
 from functools import cache
 from importlib import import_module
 from types import ModuleType
 
 import numpy as np
+from scipy.linalg import blas
 
 from svmforms.arrays import Array, Matrix, dense, row_norms2
-from svmforms.runtime.threads import spread
+from svmforms.runtime.threads import blas_threads, spread
 
 ALL = slice(None)
 
@@ -74,3 +76,15 @@ def weighted_gram(X: Matrix, weights: Array) -> Array:
         return part(ALL)
     first, *others = spread(part, N, -(-N // (tasks + tasks % 2)))
     return sum(others, first)
+
+
+def cross(X: Matrix, M: Matrix, Z: Matrix) -> Array:
+    """XᵀMZ as a dense matrix, for a sparse M. If X is Z, only its lower triangle may be filled."""
+    used = np.flatnonzero(np.diff(M.indptr))
+    if not (isinstance(X, np.ndarray) and isinstance(Z, np.ndarray)):
+        return dense(X.T @ (M @ Z))
+    rows, large = X if len(used) == len(X) else X[used], X.size * Z.shape[1] > 2**28
+    with blas_threads() if large else nullcontext():
+        if X is Z and np.array_equal(M.indices, used) and M.data.min() > 0:
+            return blas.dsyrk(1.0, (rows * np.sqrt(M.data)[:, None]).T).T
+        return blas.dgemm(1.0, ((M if rows is X else M[used]) @ Z).T, rows.T, trans_b=1).T

@@ -112,7 +112,15 @@ class Reading:
             for _ in range(f.b.size):
                 first, own = (links[-1].values.stop, links[-1].own.stop) if links else (0, 0)
                 values, own = slice(first, first + Z.shape[0]), slice(own, own + Z.shape[1])
-                links.append(Link(values, own, Z, -f.space.origin if moved else None))
+                links.append(
+                    Link(
+                        values,
+                        own,
+                        Z,
+                        -f.space.origin if moved else None,
+                        f.training.inner_products,
+                    )
+                )
         return Tie(tuple(links))
 
     @cached_property

@@ -86,6 +86,11 @@ class Training:
             self._factors[centred] = self._stored.factor(centred)
         return self._factors[centred]
 
+    @property
+    def inner_products(self) -> Array | None:
+        """The Gram matrix of ``features(centred=False)``, if they were made from it."""
+        return self._stored.K if not self.space.explicit and self.has_origin else None
+
     @cached_property
     def _factors(self) -> dict[bool, FeatureSpace]:
         return {}

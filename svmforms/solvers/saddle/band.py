@@ -14,15 +14,16 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from svmforms.arrays import Array, entry_rows
+from svmforms.arrays import EPS, Array, entry_rows
 from svmforms.problems.saddle import Saddle
 from svmforms.problems.tie import Tie
 from svmforms.solvers import policy
 from svmforms.solvers.saddle.blocks import SHARED
-from svmforms.solvers.saddle.part import Design, Iterate, Part, Units
+from svmforms.solvers.saddle.part import Design, Iterate, Part, Units, plus, weighted_square
 from svmforms.solvers.saddle.path import Path
 
-ROUGH, TOLERANCES = 1e-2, (1e-7, 1e-10, 1e-13)  # of the sample's gap, and the band's at each polish
+# Relative gaps: the sample's, the wide band's, and those at which the narrow band is polished
+SAMPLED, NEARER, TOLERANCES = 1e-2, 1e-3, (1e-8, 1e-11, 1e-14)
 
 
 class Found(NamedTuple):
@@ -34,6 +35,18 @@ class Found(NamedTuple):
     z: Array
 
 
+class Choice(NamedTuple):
+    """The rows that are ``kept``. The others have their β ``held``, or are on their ``curved`` piece.
+
+    ``width`` is how far the optimum may be, as a share of the sizes to expect.
+    """
+
+    kept: Array
+    held: Array
+    curved: Array
+    width: float
+
+
 class Band:
     """Solves a saddle problem.
 
@@ -43,25 +56,25 @@ class Band:
     def __init__(
         self, saddle: Saddle, tie: Tie, sizes: Array, cost: float, watch: Callable[[Array], None]
     ) -> None:
-        self.saddle, self.tie, self.watch = saddle, tie, watch
+        self.saddle, self.tie, self.watch, self._sizes = saddle, tie, watch, sizes
         R, self.n = saddle.R, len(saddle.q) - tie.values
         on_values = np.append(R.indices, tie.values)[R.indptr[:-1]] < tie.values
         self.pointwise = on_values & (saddle.lengths > 0) & (saddle.lengths <= policy.LOSS_TERMS)
         self.units = self._units(sizes, cost)
         # A square is the same at every x. So is a loss without a price, or without a variable.
         squares = saddle.boxed & (saddle.d > 0) & np.isinf(saddle.lo) & np.isinf(saddle.hi)
-        self.folded = squares & (
-            np.count_nonzero(~squares) + squares.sum() > policy.MORE_ROWS * self.n
-        )
+        self.folded = squares & policy.folds(np.count_nonzero(squares), self.n)
         self.held = np.where(saddle.lengths == 0, saddle.response(-saddle.t), saddle.lo)
         fixed = saddle.boxed & ((saddle.lengths == 0) | (saddle.lo == saddle.hi))
         fixed &= np.isfinite(self.held)
         self.held[~fixed], self.open = 0, ~(fixed | self.folded)
         kinked = np.isfinite(saddle.lo) | np.isfinite(saddle.hi)
         self.losses = np.flatnonzero(self.open & saddle.boxed & self.pointwise & kinked)
+        self.lasting = np.ones(len(kinked), dtype=bool)
+        self.lasting[self.losses] = False
 
     def _units(self, sizes: Array, cost: float) -> Units:
-        """ρ is as large as its terms. A loss is worth ``cost``, and the other rows share the sum."""
+        """ρ is as large as its terms. A loss is worth ``cost``, and any other row somewhat more."""
         saddle, (N, z0, cones, _) = self.saddle, self.saddle.limits
         rho = abs(saddle.R) @ sizes
         rho = np.where(rho > 0, rho, np.abs(saddle.t))
@@ -73,7 +86,7 @@ class Band:
             small[N.indices[of_a_loss[row]]] = True
             small &= np.bincount(N.indices, minlength=len(rho)) <= SHARED
         points = self.tie.values / len(self.tie.links)
-        share = cost * max(points / (np.count_nonzero(~small & saddle.boxed) + 1), 1)
+        share = cost * max(0.01 * points / (np.count_nonzero(~small & saddle.boxed) + 1), 1)
         width = saddle.hi - saddle.lo
         beta = np.where(small, cost, share) / rho
         beta = np.where((width > 0) & (width < np.inf), width / 2, beta)
@@ -89,7 +102,7 @@ class Band:
     def _quadratic(self, rows: Array) -> tuple[Array, Array]:
         """The Hessian in x of these rows' squares, and their slope in ξ at zero."""
         R, t, d = self.saddle.R[rows], self.saddle.t[rows], self.saddle.d[rows]
-        return Design(R, self.tie).around(1 / d), -(t / d) @ R
+        return _mirrored(self.tie.around(weighted_square(R, 1 / d))), -(t / d) @ R
 
     @cached_property
     def _fixed(self) -> tuple[Array, Array]:
@@ -98,20 +111,25 @@ class Band:
         diagonal = P.diagonal()
         moved = [tie.values + link.w.stop for link in tie.links if link.back is not None]
         plain = P.nnz == np.count_nonzero(diagonal[tie.values :]) and not diagonal[moved].any()
-        H = diagonal[tie.values :] if plain else tie.around(P)
+        H = diagonal[tie.values :] if plain else _mirrored(tie.around(P))
         if not self.folded.any():
             return H, q
         more, slope = self._quadratic(np.flatnonzero(self.folded))
-        return _sum(H, more), q + slope
+        return plus(H, more), q + slope
 
     def _part(
-        self, kept: Array, held: Array, curved: Array | None = None, **changes: Array
+        self,
+        kept: Array,
+        held: Array,
+        curved: Array | None = None,
+        width: float = 1.0,
+        **changes: Array,
     ) -> Part:
         """The problem in the rows ``kept``, with the others ``held`` or on their ``curved`` piece."""
         saddle, rows, (P, q) = self.saddle, np.flatnonzero(kept), self._fixed
         if curved is not None and curved.any():
             more, slope = self._quadratic(np.flatnonzero(curved))
-            P, q = _sum(P, more), q + slope
+            P, q = plus(P, more), q + slope
         place, N = np.cumsum(kept) - 1, saddle.limits.N
         N = sparse.csr_array((N.data, place[N.indices], N.indptr), (N.shape[0], len(rows)))
         given = {"t": saddle.t, "d": saddle.d, "lo": saddle.lo, "hi": saddle.hi}
@@ -121,10 +139,10 @@ class Band:
             P, self.tie.pulled_back(q + held @ saddle.R), Design(saddle.R[rows], self.tie), t, d, lo,
             hi, saddle.limits._replace(N=N),
             tuple(term._replace(places=place[term.places]) for term in saddle.smooth),
-            self.units._replace(rho=rho, beta=beta),
+            Units(rho * width, beta, self.units.s, self.units.z), self.lasting[rows],
         )  # fmt: skip
 
-    def _from_a_sample(self, count: int) -> Array:
+    def _from_a_sample(self, count: int) -> Path:
         """x for ``count`` of the losses, each of which stands for its share of the others."""
         saddle, losses, kept = self.saddle, self.losses, self.open.copy()
         sample = losses[np.random.default_rng(0).choice(len(losses), count, False, shuffle=False)]
@@ -137,74 +155,86 @@ class Band:
         for bound in lo, hi:
             bound[sample] = rest[sample] + weight * (bound[sample] - rest[sample])
         d[sample], beta[sample], rest[sample] = d[sample] / weight, beta[sample] * weight, 0
-        path = Path(
-            self._part(kept, rest, d=d, lo=lo, hi=hi, beta=beta), np.zeros(self.n), self.watch
-        )
-        path.follow(ROUGH)
-        return path.point.x
+        path = Path(self._part(kept, rest, d=d, lo=lo, hi=hi, beta=beta), self.watch)
+        path.follow(SAMPLED)
+        return path
 
     def _rho(self, x: Array) -> Array:
         return self.saddle.R @ (self.tie @ x) - self.saddle.t
+
+    @cached_property
+    def _leverage(self) -> Array:
+        """How far each loss's ρ moves when x does, which is further for an outlying point."""
+        moves = abs(self.saddle.R) @ (abs(self.tie) @ self._sizes[self.tie.values :])
+        return moves[self.losses] * (self.units.rho[self.losses] / moves[self.losses]).mean()
 
     def _distance(self, rho: Array) -> Array:
         """How far each loss is from a kink. A broken constraint is at it."""
         saddle, losses = self.saddle, self.losses
         rho, d, lo, hi = rho[losses], saddle.d[losses], saddle.lo[losses], saddle.hi[losses]
-        if d.any():
-            distance = np.fmin(np.abs(rho - d * lo), np.abs(rho - d * hi))
-        else:
-            distance = np.abs(rho)
-        distance[np.isinf(np.where(rho > 0, hi, lo)) & (d == 0)] = 0
-        return distance / self.units.rho[losses]
+        distance = np.fmin(np.abs(rho - d * lo), np.abs(rho - d * hi)) if d.any() else np.abs(rho)
+        distance[(((rho > 0) & (hi == np.inf)) | ((rho < 0) & (lo == -np.inf))) & (d == 0)] = 0
+        return distance / self._leverage
 
     def answers(self) -> Iterator[Found]:
         """The optimum, and then ever more careful tries at it."""
-        saddle, losses = self.saddle, self.losses
-        others = np.count_nonzero(self.open) - len(losses)
-        sample, count = policy.sample_and_band(len(losses), others, self.n)
-        if sample:
-            x = self._from_a_sample(sample)
-            rho = self._rho(x)
-            distance, beta = self._distance(rho), saddle.response(rho)
-            far = np.ones(len(losses), dtype=bool)
-        while sample and count < len(losses) / 2:
-            width = np.partition(distance, count)[count]
-            far &= distance > width
-            kept, held = self.open.copy(), self.held.copy()
-            curved, out = np.zeros(len(kept), dtype=bool), losses[far]
-            kept[out], curved[out] = (
-                False,
-                (saddle.lo[out] < beta[out]) & (beta[out] < saddle.hi[out]),
-            )
-            held[out] = np.where(curved[out], 0, beta[out])
-            sizes = self.units.rho.copy()
-            sizes[losses] *= np.clip(width, 1e-3, 1)
-            path = Path(self._part(kept, held, curved, rho=sizes), x, self.watch)
-            missed = far
-            for tol in TOLERANCES:
-                if not path.follow(tol) and tol == TOLERANCES[0]:
-                    break
-                now = saddle.response(self._rho(path.point.x))[losses]
-                inside = (saddle.lo[losses] < now) & (now < saddle.hi[losses])
-                missed = far & np.where(curved[losses], ~inside, now != held[losses])
-                if missed.any():
-                    break
-                yield self._found(path.part, path.polished(), kept, held, curved)
+        losses = len(self.losses)
+        sample, count = policy.sample_and_band(losses, np.count_nonzero(self.open) - losses, self.n)
+        last, least, rough = self._from_a_sample(sample) if sample else None, 0, sample < losses
+        whole = last if sample == losses else None
+        while last is not None and count < policy.WIDEST_BAND * losses:
+            choice = self._around(last.point.x, count)
+            path, missed = Path(self._part(*choice), self.watch, last), losses
+            if path.follow(NEARER if rough else TOLERANCES[0]):
+                missed = self._missed(choice, path.point.x)
+            if not (missed or rough):
+                yield from self._polished(path, choice)
+                break
+            if missed > count / 2:  # the band was too narrow to hold x in place
+                count *= 2
             else:
-                return
-            few = np.count_nonzero(missed) < count / 4
-            count, far = (int(1.2 * count), far & ~missed) if few else (2 * count, far)
-            x = path.point.x if few else x
-        path = Path(self._part(self.open, self.held), np.zeros(self.n), self.watch)
+                last, least = path, 2 * least or policy.narrowest_band(losses, self.n)
+                count, rough = max(least, 12 * missed, count * bool(whole)), False
+        choice = Choice(self.open, self.held, np.zeros(len(self.open), dtype=bool), 1.0)
+        path = whole or Path(self._part(*choice), self.watch)
+        yield from self._polished(path, choice)
+
+    def _polished(self, path: Path, choice: Choice) -> Iterator[Found]:
+        """Each polish that settles, ever further along the path, and the last one in any case."""
         for tol in TOLERANCES:
-            reached = path.follow(tol)
-            yield self._found(path.part, path.polished(), self.open, self.held, self.folded)
-            if not reached:
+            further = path.follow(tol) and tol != TOLERANCES[-1] and len(path.part.z0)
+            point, settled = path.polished()
+            if settled or not further:
+                yield self._found(path.part, point, choice)
+            if not further:
                 return
 
-    def _found(self, part: Part, point: Iterate, kept: Array, held: Array, curved: Array) -> Found:
-        """The part's solution among all the rows."""
+    def _around(self, x: Array, count: int) -> Choice:
+        """The ``count`` losses that are nearest their kinks at x, with the rest on their pieces."""
+        saddle, rho = self.saddle, self._rho(x)
+        distance = self._distance(rho)
+        width = np.partition(distance, count)[count]
+        far = self.losses[distance > width]
+        kept, held, curved = self.open.copy(), self.held.copy(), np.zeros(len(rho), dtype=bool)
+        kept[far], held[far] = False, saddle.response(rho, far)
+        curved[far] = (saddle.lo[far] < held[far]) & (held[far] < saddle.hi[far])
+        held[curved] = 0
+        return Choice(kept, held, curved, float(np.clip(width, 1e-4, 1)))
+
+    def _missed(self, choice: Choice, x: Array) -> int:
+        """How many of the losses that are held would change their piece at x."""
+        saddle, far = self.saddle, self.losses[~choice.kept[self.losses]]
+        beta = saddle.response(self._rho(x), far)
+        inside = (saddle.lo[far] < beta) & (beta < saddle.hi[far])
+        return int(
+            np.count_nonzero(np.where(choice.curved[far], ~inside, beta != choice.held[far]))
+        )
+
+    def _found(self, part: Part, point: Iterate, choice: Choice) -> Found:
+        """A part's solution among all the rows."""
+        kept, held, curved, _ = choice
         saddle, x, beta, R = self.saddle, point.x.copy(), held.copy(), part.D.R
+        x *= (np.abs(x) > 64 * EPS * self._sizes[self.tie.values :]).any()  # an optimum at the origin
         # A row that fixes one variable, as |w| does at its kink, fixes it exactly.
         single = np.flatnonzero((np.diff(R.indptr) == 1) & (part.d == 0) & (part.Nt @ point.s == 0))
         single = single[~np.isin(single, [k for term in part.smooth for k in term.places])]
@@ -214,11 +244,12 @@ class Band:
         x[columns[own]] = (part.t[single] / entries)[own] + 0.0
         beta[kept], curved = point.beta, curved | self.folded
         if curved.any():
-            beta[curved] = saddle.response(self._rho(x))[curved]
+            beta[curved] = saddle.response(self._rho(x), np.flatnonzero(curved))
         s, z = np.empty((2, len(part.order)))
         s[part.order], z[part.order] = point.s[part.bounds :], point.z[part.bounds :]
         return Found(x, beta, s, z)
 
 
-def _sum(P: Array, H: Array) -> Array:
-    return H + (np.diag(P) if P.ndim == 1 else P)
+def _mirrored(H: Array) -> Array:
+    """The symmetric matrix with this lower triangle."""
+    return np.where(np.tri(len(H), dtype=bool), H, H.T)

@@ -44,6 +44,7 @@ class Blocks:
             N = N.copy()
             N.data[np.isin(N.indices, self.shared)] = 0
             N.eliminate_zeros()
+        self.single = np.ones(m, dtype=bool)  # the rows whose block has one entry
         self.sizes: list[tuple[int, slice]] = []
         if all(map(_is_long, part.groups)) and np.diff(N.indptr).max(initial=0) <= 1:
             self.assemble = sparse.csc_array((N.data**2, N.indices, N.indptr), N.shape[::-1])
@@ -72,6 +73,7 @@ class Blocks:
         graph = sparse.coo_array((np.ones(joined.sum()), (rows[joined], columns[joined])), (m, m))
         block = connected_components(graph, directed=False)[1]
         size = np.bincount(block)[block]
+        self.single = size == 1
         order = np.argsort(size * m + block, kind="stable")
         across, down, start, places = np.zeros(m, np.intp), np.zeros(m, np.intp), 0, []
         for p in np.flatnonzero(np.bincount(size)):

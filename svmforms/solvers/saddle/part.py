@@ -9,12 +9,13 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from svmforms.arrays import Array, Matrix
+from svmforms.arrays import Array, Matrix, entry_rows
 from svmforms.problems.cone_program import Smooth
 from svmforms.problems.saddle import Limits
 from svmforms.problems.tie import Product, Tie
 from svmforms.solvers import policy
 from svmforms.solvers.saddle.jordan import FRAMES, Group
+from svmforms.spaces.products import weighted_gram
 
 
 class Iterate(NamedTuple):
@@ -66,14 +67,13 @@ class Design:
         return abs(Product((self.R, self.tie)) if self.dense is None else self.dense).T
 
     def around(self, M: Matrix) -> Array:
-        """DᵀMD, where M is positive definite: a sparse matrix, or the entries of a diagonal."""
+        """The lower triangle of DᵀMD, for a definite M: sparse, or the entries of a diagonal."""
         if self.dense is None:
-            M = sparse.diags_array(M) if M.ndim == 1 else M
-            return self.tie.around((self._transpose @ (M @ self.R)).tocsr())
+            square = weighted_square(self.R, M) if M.ndim == 1 else (self.R.T @ (M @ self.R)).T
+            return self.tie.around(square)
         if M.ndim == 2:
             return self.dense.T @ (M @ self.dense)
-        scaled = self.dense * np.sqrt(M)[:, None]
-        return scaled.T @ scaled
+        return weighted_gram(self.dense, M)
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,7 +81,8 @@ class Part:
     """min over x, max over β of ½xᵀPx + qᵀx + βᵀ(Dx − t) − ½βᵀdiag(d)β, with z0 + Nβ in the cones.
 
     P is a dense matrix or the entries of a diagonal. N has a row for each finite bound on β, and
-    then those of the ``limits``, with cones of one kind side by side.
+    then those of the ``limits``, with cones of one kind side by side. The ``lasting`` rows
+    are those that every part of the same problem has.
     """
 
     P: Array
@@ -94,6 +95,7 @@ class Part:
     limits: Limits
     smooth: tuple[Smooth, ...]
     units: Units
+    lasting: Array
 
     @cached_property
     def bounded(self) -> tuple[Array, Array]:
@@ -153,6 +155,11 @@ class Part:
         return np.append(rho[rows], s[self.order]), np.append(beta[rows], z[self.order])
 
     @cached_property
+    def lasting_cones(self) -> Array:
+        """The rows of N that every part of the same problem has."""
+        return np.append(self.lasting[np.concatenate(self.bounded)], self.order >= 0)
+
+    @cached_property
     def identity(self) -> Array:
         """The middle of the cones: the point whose eigenvalues are all 1."""
         e = np.ones(len(self.z0))
@@ -175,3 +182,15 @@ class Part:
             d[term.places] = 1 / np.maximum(curvature, 1e-30 * term.prices)
             off[term.places] = (slope - beta[term.places]) * d[term.places]
         return self.curve(x) + self.q + self.D.back(beta), off, self.z0 + self.N @ beta - z, d
+
+
+def weighted_square(R: Matrix, weights: Array) -> Matrix:
+    """Rᵀ diag(weights) R."""
+    scaled = sparse.csr_array((R.data * weights[entry_rows(R)], R.indices, R.indptr), R.shape)
+    return (R.T @ scaled).T  # it is symmetric, and its transpose is held by rows
+
+
+def plus(P: Array, H: Array) -> Array:
+    """H, to which P is added: a matrix, or the entries of a diagonal."""
+    (H.reshape(-1)[:: len(H) + 1] if P.ndim == 1 else H)[...] += P
+    return H

@@ -13,28 +13,34 @@ from svmforms.solvers.saddle.part import Iterate, Part
 
 MOST_STEPS, MOST_POLISHES = 100, 25
 TO_THE_WALL = 0.99  # the share of the longest step that is taken
+POLISHED = 3e-14  # a relative residual that is only rounding
 TRUSTED = 4.0  # the change in a smooth loss's argument over which its quadratic model holds
 SOFTEST, STIFFEST = 1e-8, 1e6  # W on a face, in its own units, where it should be 0 and ∞
 
 
 class Path:
-    """Follows s∘z = μ·weights towards μ = 0, from ``x``. It calls ``watch(x)`` at each step.
+    """Follows s∘z = μ·weights towards μ = 0, and calls ``watch(x)`` at each step.
 
-    The weights are the products of the sizes to expect, so the start is on the path.
+    It starts from x = 0, or from where an ``earlier`` path on other rows has got to. The weights
+    are the products at the start, which is therefore on the path.
     """
 
-    def __init__(self, part: Part, x: Array, watch: Callable[[Array], None]) -> None:
+    def __init__(
+        self, part: Part, watch: Callable[[Array], None], earlier: Path | None = None
+    ) -> None:
         self.part, self.newton, self.watch = part, Newton(part), watch
-        (floors, ceilings), e = part.bounded, part.identity
-        s, z = (size * e for size in part.sizes)
-        rho, beta = part.D.times(x) - part.t, np.zeros(len(part.t))
-        beta[ceilings] = part.hi[ceilings] - part.units.beta[ceilings]
-        beta[floors] = part.lo[floors] + part.units.beta[floors]
-        s[: part.bounds] += np.maximum(np.append(-rho[floors], rho[ceilings]), 0)
-        self.point = self.previous = Iterate(x, beta, s, z)
-        self.weights, self.infeasibility, self.steps = s * z, 1.0, 0
-        self.mean = 1 / np.where(e > 0, self.weights, part.sizes[0] * part.sizes[1])
-        self.mean /= self.mean @ self.weights or 1.0
+        start = _centred(part, np.zeros(len(part.q)) if earlier is None else earlier.point.x)
+        if earlier is not None:  # the rows that it has too go on from there, a step further in
+            old, now, then = earlier.part, earlier.point, earlier.start
+            start.beta[part.lasting] = now.beta[old.lasting]
+            push = np.sqrt(now.s @ now.z / earlier.weights.sum())
+            for new, last, first in zip(start[2:], now[2:], then[2:], strict=True):
+                new[part.lasting_cones] = (last + push * first)[old.lasting_cones]
+        self.start = self.point = self.previous = start
+        self.weights, self.infeasibility, self.steps = start.s * start.z, 1.0, 0
+        for group in part.groups:
+            e, weights = group.of(part.identity), group.of(self.weights)
+            weights[:] = e * weights.sum(axis=0) / e.sum(axis=0)
 
     def _step(self, solve: Solve, stiffen: Callable, lacks: tuple, h: Array) -> Iterate:
         """The step that mends the equations, with ds = h − W dz."""
@@ -72,25 +78,26 @@ class Path:
 
             # Predict: head for μ = 0, and see how far that gets.
             step = self._step(solve, stiffen, tuple(lacks), -point.s)
-            length, mu = cones.longest(step.s, step.z), self.mean @ (point.s * point.z)
-            predicted = self.mean @ ((point.s + length * step.s) * (point.z + length * step.z))
+            length, mu = cones.longest(step.s, step.z), point.s @ point.z
+            predicted = (point.s + length * step.s) @ (point.z + length * step.z)
 
             # Correct: aim for a μ that is the smaller the better the prediction went.
-            aim = (predicted / mu) ** 3 * mu * self.weights
+            aim = (predicted / mu) ** 3 * mu / self.weights.sum() * self.weights
             step = self._step(solve, stiffen, tuple(lacks), cones.correction(aim) - point.s)
             length = TO_THE_WALL * min(cones.longest(step.s, step.z), self._trusted(point, step))
-            if not (length > 1e-6 and np.isfinite(step.x).all()):
+            if not (length > 1e-6 and np.isfinite(step.x).all() and mu < 1e4 * self.weights.sum()):
                 return False
             self.previous, self.point = point, _moved(point, step, length)
             self.infeasibility, self.steps = self.infeasibility * (1 - length), self.steps + 1
             self.watch(self.point.x)
         return not len(part.z0)
 
-    def polished(self) -> Iterate:
-        """The optimum on the nearest face, with exact zeros in s and z, if Newton's steps settle."""
+    def polished(self) -> tuple[Iterate, bool]:
+        """The optimum on the nearest face, with exact zeros in s and z, and whether it was reached."""
         part, point, linear = self.part, self.point, slice(self.part.linear)
         s_size, z_size = part.sizes
-        z_size = z_size * np.clip(self.size / (self.weights.sum() or 1.0), 1e-8, 1)
+        share = np.clip(self.size / self.weights.sum(), 1e-8, 1) if len(z_size) else 1.0
+        z_size = z_size * share
         v = point.z / z_size - point.s / s_size
         # Of s and z, the one that fell faster in the last step is on its way to zero.
         stays = (point.z / self.previous.z)[linear] > (point.s / self.previous.s)[linear]
@@ -102,11 +109,14 @@ class Path:
             s, z, W = on_faces(part.groups, v, s_size / z_size, softest, stiffest)
             point = self._on_bounds(point._replace(s=s * s_size, z=z * z_size))
             *lacks, d = part.residuals(point)
-            error = self._error(point, lacks, z_size)
+            lacks[2][np.abs(lacks[2]) <= 4 * EPS * (np.abs(part.z0) + np.abs(point.z))] = 0
+            error = self._error(point, lacks, d, share)
             setbacks += not error < least / 2
             if error < least:
                 best, least = point, error
-            if not error > 8 * EPS or setbacks > (0 if least < 1e-14 else 3 + 9 * len(part.smooth)):
+            if not error > 16 * EPS or setbacks > (
+                0 if least <= POLISHED else 3 + 9 * len(part.smooth)
+            ):
                 break
             curved = (part.groups and error > 1e-11) or part.smooth
             if curved or not np.array_equal(W.linear, face):  # type: ignore[arg-type]
@@ -115,7 +125,7 @@ class Path:
             point = _moved(point, step, self._trusted(point, step))
             v = point.z / z_size - point.s / s_size
             self.watch(point.x)
-        return best
+        return best, least <= POLISHED
 
     def _on_bounds(self, point: Iterate) -> Iterate:
         """The point with β exactly on each bound whose z is zero."""
@@ -125,16 +135,35 @@ class Path:
         beta[floored], beta[capped] = part.lo[floored], part.hi[capped]
         return point._replace(beta=beta)
 
-    def _error(self, point: Iterate, lacks: list[Array], z_size: Array) -> float:
+    def _error(self, point: Iterate, lacks: list[Array], d: Array, share: float) -> float:
         """The largest of the equations' residuals, each against the size of its terms."""
-        part, (x, beta, _, z) = self.part, point
-        forces = np.abs(part.curve(x)) + np.abs(part.q) + part.D.bound(np.abs(beta))
-        of_beta = np.abs(lacks[1]) / (part.units.rho + np.abs(part.t) + np.abs(part.Nt @ point.s))
-        for term in part.smooth:
-            of_beta[term.places] *= np.abs(beta[term.places]) / term.prices
-        parts = np.abs(lacks[0]) / (forces + 1e-300), of_beta, np.abs(lacks[2]) / (z_size + abs(z))
-        return float(np.max([each.max(initial=0) for each in parts]))
+        part, (x, beta, s, z) = self.part, point
+        root = np.sqrt(np.abs(part.P if part.P.ndim == 1 else part.P.diagonal()))
+        curved = root * (root * np.abs(x) if part.P.ndim == 1 else np.linalg.norm(root * x))
+        beta_size = np.abs(beta) + 0.01 * share * part.units.beta
+        sizes = (
+            curved + np.abs(part.q) + part.D.bound(beta_size) + 1e-300,
+            part.units.rho + np.abs(part.t) + np.abs(part.Nt @ s) + d * beta_size,
+            np.abs(z) + share * part.sizes[1],
+        )
+        pairs = zip(lacks, sizes, strict=True)
+        return float(np.max([(np.abs(lack) / size).max(initial=0) for lack, size in pairs]))
 
 
 def _moved(point: Iterate, step: Iterate, length: float) -> Iterate:
     return Iterate(*(old + length * change for old, change in zip(point, step, strict=True)))
+
+
+def _centred(part: Part, x: Array) -> Iterate:
+    """A start at x. Each bound has the room that x leaves it, and a price that is as much less."""
+    (floors, ceilings), bounds = part.bounded, slice(part.bounds)
+    (s_size, z_size), rho = part.sizes, part.D.times(x) - part.t
+    s, z, beta = s_size * part.identity, z_size * part.identity, np.zeros(len(part.t))
+    s[bounds] += np.maximum(np.append(-rho[floors], rho[ceilings]), 0)
+    z[bounds] *= s_size[bounds] / s[bounds]
+    rows = np.append(floors, ceilings)
+    width, total = (part.hi - part.lo)[rows], np.bincount(rows, z[bounds], len(beta))[rows]
+    z[bounds] *= np.where(width < np.inf, width / total, 1)  # the two walls' distances add up
+    beta[ceilings] = part.hi[ceilings] - z[len(floors) : part.bounds]
+    beta[floors] = part.lo[floors] + z[: len(floors)]
+    return Iterate(x, beta, s, z)

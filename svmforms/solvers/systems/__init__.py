@@ -27,7 +27,7 @@ def factorise(qp: BoxQP, rows: Array, ridge: Array, rtol: float = 1e-6) -> Syste
     if ridged and len(rows) == len(qp) and qp.paired and len(qp.sums) < 2:
         return PairedSystem(qp, ridge, factorise)
     if not isinstance(space, FeatureSpace):
-        easy = qp.smooth and (space.diagonal[qp.points(rows)] / ridge).mean() < 10
+        easy = qp.smooth and (space.diagonal[qp.points(rows)] / ridge).sum() < 10 * len(rows)
         if len(rows) > (2 * QUICK_FACTOR if easy else LARGEST_FACTOR):
             return IterativeSystem(qp, rows, ridge, rtol)
         return GramSystem(qp, rows, ridge)
