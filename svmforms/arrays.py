@@ -26,7 +26,18 @@ def take(X: Matrix, rows: Array) -> Matrix:
 
 def entry_rows(A: Matrix) -> Array:
     """The row of each stored entry of a CSR matrix."""
-    return np.repeat(np.arange(A.shape[0]), np.diff(A.indptr))
+    rows, lengths = np.arange(A.shape[0]), row_lengths(A)
+    return rows if len(A.indices) == len(rows) and lengths.all() else rows.repeat(lengths)
+
+
+def row_lengths(A: Matrix) -> Array:
+    """The number of stored entries in each row of a CSR matrix."""
+    return A.indptr[1:] - A.indptr[:-1]
+
+
+def where(mask: Array) -> Array | slice:
+    """The entries that a mask selects, as a slice if that is all of them, which copies nothing."""
+    return slice(None) if mask.all() else mask.nonzero()[0]
 
 
 def row_norms2(X: Matrix) -> Array:

@@ -88,21 +88,21 @@ def judge(program: ConeProgram, x: Array, z: Array, units: Array | float = 1.0) 
     dual = _ratio(
         outside_dual, cones.pooled(size_z, np.maximum) + _ratio(terms / max(len(z), 1), row_size)
     )
-    noise = 4 * EPS * size_z * (abs_A @ size_x + np.abs(b))
+    noise = 4 * EPS * size_z * row_size
     products = np.abs(cones.pooled(s * z, np.add)) - cones.pooled(noise, np.add)
     slackness = _ratio(np.maximum(products, 0), terms)
 
     # The Lagrangian is minimised exactly along each curved variable. It has to be flat along the
     # others, and what rounding leaves of their slopes, or of a violation, is held against them.
-    curved = program.curvature > 0
+    curved, flat = np.flatnonzero(program.curvature), program.curvature == 0
     descent = float(gradient[curved] ** 2 @ (0.5 / program.curvature[curved]))
-    lower = objective - float(s @ z) - descent - float(np.abs(gradient[~curved]) @ size_x[~curved])
+    lower = objective - float(s @ z) - descent - float(np.abs(gradient) @ (size_x * flat))
     upper = objective + float(size_z @ outside)
     blur = float(column_size[curved] ** 2 @ (64 * EPS / program.curvature[curved]))
     if max(abs(upper), abs(lower)) <= 64 * EPS * (terms + blur):
         upper = lower = 0.0
     rounding = max(ROUNDING, EPS * len(b) / 8)  # a long sum gathers more
-    proved = all(part.max(initial=0) <= rounding for part in (primal, dual, stationarity[~curved]))
+    proved = all(part.max(initial=0) <= rounding for part in (primal, dual, stationarity * flat))
     imbalance = float(_ratio(abs(upper - lower), max(abs(upper), abs(lower), 1e-3 * terms)))
     if not proved:
         upper = objective

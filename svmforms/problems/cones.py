@@ -46,7 +46,7 @@ class Cones:
         """The number of rows in each cone, where a linear row is a cone of its own."""
         curved = [*self.soc, *(k * (k + 1) // 2 for k in self.psd), *[3] * self.exp]
         curved += [len(exponents) + 1 for exponents in self.power]
-        return np.r_[np.ones(self.linear), curved].astype(np.intp)
+        return np.append(np.ones(self.linear, np.intp), np.array(curved, np.intp))
 
     @cached_property
     def starts(self) -> Array:
@@ -67,6 +67,8 @@ class Cones:
     @cached_property
     def groups(self) -> list[tuple[str, Array, Array]]:
         """The curved cones of one kind and length: their rows, a cone a line, and any exponents."""
+        if not (self.soc or self.psd or self.exp or self.power):
+            return []
         counts = {"soc": len(self.soc), "psd": len(self.psd), "exp": self.exp}
         first, groups = self.linear, []
         for kind, count in (counts | {"power": len(self.power)}).items():

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 from scipy import sparse
 
-from svmforms.arrays import EPS, Array, Matrix, entry_rows
+from svmforms.arrays import EPS, Array, Matrix, entry_rows, row_lengths, where
 from svmforms.problems.cone_program import ConeProgram
 from svmforms.problems.hinges import Hinges, as_hinges
 from svmforms.problems.pivots import Tableau
@@ -47,21 +47,23 @@ class Elimination:
             gone[done.columns] = True
         self._squared, self._own = np.flatnonzero(p), None
         if len(self._squared) or program.smooth:
-            own = self._own = A.tocsc()
-            squared = self._squared
-            gone[squared], entries, ratio = True, own[:, squared], q[squared] / p[squared]
-            d, t = entries.power(2) @ (1 / p[squared]), t + entries @ ratio
-            offset -= float(q[squared] @ ratio) / 2
-            for term in program.smooth:
-                gone[term.places] = True
-                smooth.append(term._replace(places=own.indices[own.indptr[term.places]]))
+            self._own, gone[self._squared], soft = A, True, np.zeros(len(q))
+            soft[self._squared] = 1 / p[self._squared]
             A = A.copy()
+            A.data **= 2
+            d, t, offset = A @ soft, t + self._own @ (q * soft), offset - float(q**2 @ soft) / 2
+            for term in program.smooth:
+                gone[term.places], rows = True, np.arange(len(t)) @ A  # its one entry is ±1
+                smooth.append(term._replace(places=rows[term.places].astype(np.intp)))
+            A.data[:] = self._own.data
             A.data[gone[A.indices]] = 0
             A.eliminate_zeros()
         self.shared = shared = np.flatnonzero(~gone[: len(program.q)])
-        place, P = np.cumsum(~gone) - 1, program.P
+        place, P = np.empty(len(gone), np.intp), program.P
+        place[shared] = np.arange(len(shared))
         R = sparse.csr_array((A.data, place[A.indices], A.indptr), (len(t), len(shared)))
-        P = P[shared][:, shared] if gone[P.indices].any() else _renumbered(P, shared, place)
+        P = P[shared]
+        P = sparse.csr_array((P.data, place[P.indices], P.indptr), (len(shared), len(shared)))
         signed = ~tableau.equations & (tableau.origin < program.cones.linear)
         lo, hi = np.where(signed, 0.0, -np.inf), np.full(len(t), np.inf)
         return Saddle(
@@ -76,18 +78,18 @@ class Elimination:
         pivot[cones.zero : cones.linear], pivot[tableau.origin] = True, False
         rows = np.flatnonzero(pivot)
         N, z0 = self._N[rows], tableau.z0[rows]
-        lengths, row, lo, hi = np.diff(N.indptr), entry_rows(N), saddle.lo, saddle.hi
+        lengths, row, lo, hi = row_lengths(N), entry_rows(N), saddle.lo, saddle.hi
         end, alone = -z0[row] / N.data + 0.0, (lengths == 1)[row]
         floor, ceiling = alone & (N.data > 0), alone & (N.data < 0)
-        np.maximum.at(lo, N.indices[floor], end[floor])
-        np.minimum.at(hi, N.indices[ceiling], end[ceiling])
+        for bound, tighten, at in (lo, np.maximum, where(floor)), (hi, np.minimum, where(ceiling)):
+            tighten.at(bound, N.indices[at], end[at])
         rounding = 64 * EPS * np.abs(self.program.q).max()
         self.unbounded = bool((z0[lengths == 0] < -rounding).any() or (lo > hi + rounding).any())
         np.maximum(lo, hi, out=hi)
         # The entries by which a row's loss makes room in a pivot row, which is its slack.
-        wall = (ceiling & (end <= hi[N.indices])) | (
-            floor & (end == lo[N.indices]) & (z0[row] != 0)
-        )
+        wall = ceiling & (end <= hi[N.indices])
+        if floor.any():
+            wall |= floor & (end == lo[N.indices]) & (z0[row] != 0)
         two_sided = (lo < 0) & (hi > 0)
         two_sided[N.indices[tableau.sloped[rows][row]]] = True
         saddle, shared = replace(saddle, two_sided=two_sided), lengths > 1
@@ -97,8 +99,9 @@ class Elimination:
             saddle, replaced = self._straightened(saddle, N, z0, shared)
             wall |= replaced[row]
             shared &= ~replaced
-        self._walls = rows[row[wall]], N.indices[wall], -N.data[wall]
-        return replace(saddle, limits=self._limits(rows[shared]))
+        at = where(wall)
+        self._walls = rows[row[at]], N.indices[at], -N.data[at]
+        return replace(saddle, limits=self._limits(rows[shared])) if shared.any() else saddle
 
     def _straightened(
         self, saddle: Saddle, N: Matrix, z0: Array, shared: Array
@@ -149,7 +152,7 @@ class Elimination:
     def from_multipliers(self, z: Array) -> Array:
         """β from z, where NaN stands for an entry that is not known."""
         N = self._N if self._hinges is None else self._N @ self._hinges.M
-        rows = np.flatnonzero(~np.isnan(z) & (np.diff(N.indptr)[: len(z)] == 1))[::-1]
+        rows = np.flatnonzero(~np.isnan(z) & (row_lengths(N)[: len(z)] == 1))[::-1]
         beta, at = (
             np.where(self.saddle.lo == self.saddle.hi, self.saddle.lo, np.nan),
             N.indptr[rows],
@@ -168,7 +171,7 @@ class Elimination:
         xi, s = np.zeros(len(tableau.q)), np.zeros(len(tableau.z0))
         xi[self.shared], rho = shared, plain.R @ shared - plain.t
         limits = self.saddle.limits
-        if room is not None:
+        if room is not None and len(room):
             s[limits.rows] = room
             rho += room @ limits.N
         if self._own is not None:
@@ -181,12 +184,6 @@ class Elimination:
                 xi[stated.places] = rho[term.places]
             rho -= plain.d * lines
         rows, at, entries = self._walls
-        np.maximum.at(s, rows, rho[at] * (np.abs(rho[at]) > noise) / entries)
+        np.maximum.at(s, rows, (rho * (np.abs(rho) > noise))[at] / entries)
         tableau.substitute_back(xi, s)
         return xi[: len(self.program.q)] + 0.0
-
-
-def _renumbered(P: Matrix, kept: Array, place: Array) -> Matrix:
-    """P in the ``kept`` variables, when it has no entry for any other."""
-    ends = np.append(P.indptr[kept], P.nnz)
-    return sparse.csr_array((P.data, place[P.indices], ends), (len(kept), len(kept)))

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from svmforms.arrays import EPS, Array, Matrix
+from svmforms.arrays import EPS, Array, Matrix, row_lengths
 
 
 class Hinges(NamedTuple):
@@ -30,7 +30,7 @@ class Hinges(NamedTuple):
 
 def as_hinges(R: Matrix, t: Array, N: Matrix, z0: Array) -> Hinges | None:
     """The rewriting for the caps z0 + Nβ ≥ 0 whose rows of R are parallel, or None if none are."""
-    lengths, filled = np.diff(N.indptr), np.diff(R.indptr) > 0
+    lengths, filled = row_lengths(N), row_lengths(R) > 0
     leading = np.where(filled, np.append(R.data, 0)[R.indptr[:-1]], np.nan)
     direction = R @ np.random.default_rng(0).uniform(1, 2, R.shape[1]) / leading
     found, opposed = [], []

@@ -11,11 +11,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from svmforms.arrays import Array, Matrix, entry_rows
+from svmforms.arrays import Array, Matrix, entry_rows, row_lengths
 from svmforms.problems.cone_program import ConeProgram
 
 MOST_ROUNDS = 6  # of nesting, such as a slack on a maximum of an absolute value of a named margin
 CROWDED = 8  # slacks in a row that pools them, as a budget does. It is never a pivot.
+BARRED = 1024  # the rank of a row that must not be a pivot
 
 
 class Round(NamedTuple):
@@ -51,10 +52,11 @@ class Tableau:
         self._fixed = np.zeros(len(local), dtype=bool)  # these must stay alone in their one row
         for term in program.smooth:
             self._fixed[term.places] = True
-        if self.curvature.any():
+        squares = self.curvature.any()
+        if squares:
             self._drop_idle_floors()
         self._eliminate()
-        if self.curvature.any() and self._name_squares():
+        if squares and self._name_squares():
             self._eliminate()
 
     @property
@@ -65,8 +67,7 @@ class Tableau:
     def _eliminate(self) -> None:
         for _ in range(MOST_ROUNDS):
             flat = self.local & (self.curvature == 0) & ~self._fixed
-            at = np.flatnonzero(flat[self.A.indices]) if flat.any() else flat[:0]
-            if not len(at):
+            if not flat.any() or not len(at := flat[self.A.indices].nonzero()[0]):
                 return
             rows, columns, entries = entry_rows(self.A)[at], self.A.indices[at], self.A.data[at]
             chosen = self._choose(rows, columns, entries)
@@ -77,23 +78,25 @@ class Tableau:
     def _choose(self, rows: Array, columns: Array, entries: Array) -> Array:
         """Among these entries, a pivot for as many columns as can be eliminated independently."""
         A, n = self.A, len(self.q)
-        crowd = np.bincount(rows, minlength=len(self.b))[rows]
+        crowd = np.bincount(rows, minlength=len(self.b))
         # Equations come first, then the floor z ≥ 0, whose loss is the flat one, and cones last.
-        kind = 2 - 2 * self.equations + 2 * (self.origin >= self.cones.linear) * ~self.equations
-        rank = (kind * 64 + np.minimum(np.diff(A.indptr), 63))[rows]
-        if (unpriced := self.q[columns] == 0).any():
+        rank = np.minimum(row_lengths(A), 63) + 128 * ~self.equations
+        rank[
+            np.searchsorted(self.origin, self.cones.linear) : np.searchsorted(
+                self.origin, self.stated
+            )
+        ] += 128
+        barred = crowd > CROWDED
+        rank[barred | (abs(A) @ self._fixed > 0) if self._fixed.any() else barred] = BARRED
+        keys = rank[rows]
+        if (self.local & (self.q == 0)).any():
             # A variable without a price, such as |r| inside a hinge, leaves by its one ceiling.
             alike = 2 * columns + (entries > 0)
-            rank += 64 * (unpriced & (np.bincount(alike)[alike] > 1))
-        barred = crowd > CROWDED
-        if self._fixed.any():
-            barred |= (abs(A) @ self._fixed)[rows] > 0
-        keys, last = rank * len(rows) + np.arange(len(rows)), np.iinfo(np.intp).max
-        keys[barred] = last
-        best = np.full(n, last)
-        np.minimum.at(best, columns, keys)
-        chosen = best[best < last] % len(rows)
-        if (crowd[chosen] == 1).all():
+            keys += 64 * ((self.q[columns] == 0) & (np.bincount(alike)[alike] > 1))
+        best = np.full(n, last := BARRED << 32)
+        np.minimum.at(best, columns, (keys << 32) + np.arange(len(rows)))
+        chosen = best[best < last] & (2**32 - 1)
+        if (crowd[rows[chosen]] == 1).all():
             return chosen
         # A pivot row must hold no other column that leaves in the same round.
         first = np.full(len(self.b), n)
@@ -116,21 +119,27 @@ class Tableau:
         self.q, self.offset = self.q + z @ A, self.offset - float(z @ self.b)
         self.q[leaving], self.local[leaving] = 0, False
 
-        kept, number = np.ones(m, dtype=bool), np.full(len(self.q), -1)
-        kept[pivots], number[leaving] = False, np.arange(len(leaving))
-        cleared = np.flatnonzero(kept[rows] & (number[columns] >= 0))
-        by = number[columns[cleared]]
-        self._keep(kept, (rows[cleared], pivots[by], -entries[cleared] / sizes[by]))
-        if (left := number[self.A.indices] >= 0).any():  # only by rounding
+        kept, pivot_of = np.ones(m, dtype=bool), np.full(len(self.q), -1)
+        kept[pivots], pivot_of[leaving] = False, chosen
+        by = pivot_of[columns]
+        cleared = (kept[rows] & (by >= 0)).nonzero()[0]
+        by = by[cleared]
+        self._keep(kept, rows[cleared], rows[by], -entries[cleared] / entries[by])
+        if (left := pivot_of[self.A.indices] >= 0).any():  # only by rounding
             self.A.data[left] = 0
             self.A.eliminate_zeros()
 
-    def _keep(self, kept: Array, added: tuple[Array, Array, Array]) -> None:
-        """Go on with the ``kept`` rows, adding to some (row, other row, multiple of the other)."""
-        own, place = np.flatnonzero(kept), np.cumsum(kept) - 1
-        rows, others = np.append(place[own], place[added[0]]), np.append(own, added[1])
-        entries = np.append(np.ones(len(own)), added[2])
-        E = sparse.csr_array((entries, (rows, others)), (len(own), len(kept)))
+    def _keep(self, kept: Array, rows: Array, others: Array, multiples: Array) -> None:
+        """Go on with the ``kept`` rows, adding multiples of ``others`` to some ``rows``."""
+        own = kept.nonzero()[0]
+        if len(rows) == len(own) and (rows == own).all():  # as when each row had one slack
+            entries, columns = np.ones((len(own), 2)), np.empty((len(own), 2), np.intp)
+            entries[:, 1], columns[:, 0], columns[:, 1] = multiples, own, others
+            parts: tuple = entries.ravel(), columns.ravel(), np.arange(0, columns.size + 1, 2)
+        else:
+            places = np.append(np.arange(len(own)), (np.cumsum(kept) - 1)[rows])
+            parts = np.append(np.ones(len(own)), multiples), (places, np.append(own, others))
+        E = sparse.csr_array(parts, (len(own), len(kept)))
         self.A, self.b, self.origin = E @ self.A, E @ self.b, self.origin[own]
         self.A.sort_indices()
         self.N = E.T if self.N is None else self.N @ E.T
@@ -139,7 +148,7 @@ class Tableau:
         """Drop z ≥ 0 where z is priced by z² alone and pushed only upwards, since it is implied."""
         A = self.A
         inequality = ~self.equations & (self.origin < self.cones.linear)
-        single = np.flatnonzero(inequality & (np.diff(A.indptr) == 1) & (self.b == 0))
+        single = np.flatnonzero(inequality & (row_lengths(A) == 1) & (self.b == 0))
         columns = A.indices[A.indptr[single]]
         single = single[(self.curvature[columns] > 0) & (self.q[columns] == 0)]
         if not len(single):
@@ -148,7 +157,7 @@ class Tableau:
         pressed[A.indices[(A.data > 0) | ~inequality[entry_rows(A)]]] = True
         kept = np.ones(len(self.b), dtype=bool)
         kept[single] = pressed[A.indices[A.indptr[single]]]
-        self._keep(kept, (single[:0], single[:0], np.zeros(0)))
+        self._keep(kept, single[:0], single[:0], np.zeros(0))
 
     def _name_squares(self) -> bool:
         """Move the square of each variable that is in several rows to a new one that equals it."""
@@ -185,7 +194,7 @@ class Tableau:
         E = sparse.csr_array((-1 / own.data, own.indices, own.indptr), own.shape[::-1])
         inequality = ~self.equations & (self.origin < self.cones.linear)
         floors = ((own.data < 0) & inequality[own.indices]).reshape(-1, 2).all(axis=1)
-        return columns[floors & (np.diff((E @ self.A).indptr) == 1) & (E @ self.b >= 0)]
+        return columns[floors & (row_lengths(E @ self.A) == 1) & (E @ self.b >= 0)]
 
     def substitute_back(self, xi: Array, s: Array) -> None:
         """Fill in ξ's eliminated variables, given its others and the room s in each pivot row."""

@@ -19,7 +19,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from svmforms.arrays import Array, Matrix
+from svmforms.arrays import Array, Matrix, row_lengths
 from svmforms.problems.cone_program import Smooth
 from svmforms.problems.cones import Cones
 
@@ -72,7 +72,7 @@ class Saddle:
     @cached_property
     def lengths(self) -> Array:
         """The number of entries in each row."""
-        return np.diff(self.R.indptr)
+        return row_lengths(self.R)
 
     def response(self, rho: Array, rows: Array | slice = slice(None)) -> Array:
         """The β that is best for each of these boxed rows. A broken constraint's is infinite."""

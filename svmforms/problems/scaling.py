@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from svmforms.arrays import Array, Matrix
+from svmforms.arrays import Array, Matrix, entry_rows, row_lengths
 from svmforms.problems.cone_program import ConeProgram
 
 
@@ -23,26 +23,25 @@ class Scaling:
     cost: float
 
     @classmethod
-    def of(cls, program: ConeProgram, softness: float = 1.0, tied: Array | float = 0) -> Scaling:
-        """Units in which the numbers are near one, if multipliers are ``softness`` times prices.
-
-        ``tied`` is the mean square of each variable's entries in rows that the program lacks.
-        """
-        A, P = program.A.tocsc(), program.P.diagonal()
-        counts = np.diff(A.indptr)
-        unit = _typical(program.b) or 1.0
-        prices = np.abs(np.concatenate([program.q, *(term.prices for term in program.smooth)]))
-        prices = prices[prices > 1e-11 * prices.max()]  # a sum over a centred column is only noise
-        price = softness * (_typical(prices) or unit * _typical(P, 0.9) or 1.0)
-        # A variable is held down by its column's size, or by its curvature if that is stronger.
-        column = np.repeat(np.arange(len(counts)), counts)
-        squares = np.bincount(column, A.data**2, len(counts)) / np.maximum(counts, 1)
-        size = np.sqrt(squares + tied + P * unit / price)
-        columns, longest = _power_of_two(unit / np.where(size > 0, size, 1)), np.zeros(A.shape[0])
+    def of(cls, program: ConeProgram, softness: float = 1.0) -> Scaling:
+        """Units in which the numbers are near one, if multipliers are ``softness`` times prices."""
+        A = program.A
+        column = entry_rows(A.T)
+        columns, unit, cost = _sizes(program, column, softness)
+        columns, longest = _power_of_two(columns), np.zeros(A.shape[0])
         np.maximum.at(longest, A.indices, np.abs(A.data) * columns[column])
         longest = program.cones.pooled(longest, np.maximum)
         rows = _power_of_two(1 / np.where(longest > 0, longest, unit))
-        return cls(columns, rows, float(_power_of_two(unit * price)))
+        return cls(columns, rows, float(_power_of_two(cost)))
+
+    @classmethod
+    def expected(cls, program: ConeProgram, tied: Array) -> Scaling:
+        """The sizes alone, for a program that is held by rows and will not be rescaled.
+
+        ``tied`` is the mean square of each variable's entries in the rows that it lacks.
+        """
+        columns, unit, cost = _sizes(program, program.A.indices, 1.0, tied)
+        return cls(columns, 1 / np.maximum(program.magnitudes[1] @ columns, 1e-9 * unit), cost)
 
     def apply(self, program: ConeProgram) -> ConeProgram:
         """The program in these units."""
@@ -60,14 +59,30 @@ class Scaling:
         return x * self.columns, z * (self.rows * self.cost)
 
 
+def _sizes(
+    program: ConeProgram, column: Array, softness: float, tied: Array | float = 0.0
+) -> tuple[Array, float, float]:
+    """The sizes of each variable, of a row and of one row's worth, given each entry's column."""
+    P, n, unit = program.P.diagonal(), len(program.q), _typical(program.b) or 1.0
+    prices = np.abs(np.concatenate([program.q, *(term.prices for term in program.smooth)]))
+    prices = prices[prices > 1e-11 * prices.max()]  # a sum over a centred column is only noise
+    price = softness * (_typical(prices) or unit * _typical(P, 0.9) or 1.0)
+    # A variable is held down by its column's size, or by its curvature if that is stronger.
+    counts = np.maximum(np.bincount(column, minlength=n), 1)
+    size = np.sqrt(np.bincount(column, program.A.data**2, n) / counts + tied + P * (unit / price))
+    size[size == 0] = 1
+    return unit / size, unit, unit * price
+
+
 def _rescaled(M: Matrix, rows: Array, columns: Array) -> Matrix:
     """diag(rows) M diag(columns), for M in CSC format."""
-    factors = rows[M.indices] * np.repeat(columns, np.diff(M.indptr))
+    factors = rows[M.indices] * np.repeat(columns, row_lengths(M))
     return sparse.csc_array((M.data * factors, M.indices, M.indptr), M.shape)
 
 
 def _typical(values: Array, quantile: float = 0.5) -> float:
-    sizes = np.sort(np.abs(values[values != 0]))
+    sizes = values[values != 0]
+    sizes = np.sort(np.abs(sizes[:: len(sizes) // 2000 + 1]))
     return float(sizes[int(quantile * len(sizes))]) if len(sizes) else 0.0
 
 

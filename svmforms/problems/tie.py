@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from svmforms.arrays import Array, Matrix, dense
+from svmforms.arrays import Array, Matrix, dense, row_lengths
 from svmforms.problems.cone_program import ConeProgram
 from svmforms.spaces.products import cross
 
@@ -133,15 +133,30 @@ class Tie:
 
     def multiplied_out(self, program: ConeProgram) -> ConeProgram:
         """The program in x, with the sparse matrices that a general solver takes."""
-        T = self.matrix(len(program.q) - self.values)
-        P, A = (T.T @ (program.P @ T)).tocsc(), (program.A @ T).tocsc()
+        T, P = self.matrix(len(program.q) - self.values), self.in_x(program.P)
+        P, A = (T.T @ (program.P @ T) if P is None else P).tocsc(), (program.A @ T).tocsc()
         P.sort_indices()
         return replace(program, P=P, q=self.pulled_back(program.q), A=A)
 
     def applied_to(self, program: ConeProgram) -> ConeProgram:
         """The program in x, with products in the place of its matrices."""
-        P = Product((self.T, program.P, self), program.P.diagonal()[self.values :])
+        P = self.in_x(program.P)
+        P = (
+            Product((self.T, program.P, self), program.P.diagonal()[self.values :])
+            if P is None
+            else P
+        )
         return replace(program, P=P, q=self.pulled_back(program.q), A=Product((program.A, self)))
+
+    def in_x(self, P: Matrix) -> Matrix | None:
+        """TᵀPT, if P holds neither values nor an intercept that moves, so that it is a part of P."""
+        moved = [self.values + link.w.stop for link in self.links if link.back is not None]
+        if P.indptr[self.values] or row_lengths(P)[moved].any():
+            return None
+        size = P.shape[0] - self.values
+        return sparse.csr_array(
+            (P.data, P.indices - self.values, P.indptr[self.values :]), (size, size)
+        )
 
 
 @dataclass(frozen=True, eq=False)

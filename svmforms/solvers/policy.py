@@ -6,6 +6,7 @@ import sys
 
 import numpy as np
 
+from svmforms.arrays import row_lengths
 from svmforms.problems import BoxQP, Budgeted, Logistic, SparseLP
 from svmforms.problems.saddle import Saddle
 from svmforms.problems.tie import Tie
@@ -134,9 +135,7 @@ def obstacle(saddle: Saddle, tie: Tie) -> str | None:
         return f"its losses share {variables - own:,} variables besides w and b"
     if variables > LARGEST_FACTOR:
         return f"w has {own:,} entries"
-    widest = max(
-        np.diff(saddle.limits.N.indptr).max(initial=0), max(cones.psd, default=0) ** 2 // 2
-    )
+    widest = max(row_lengths(saddle.limits.N).max(initial=0), max(cones.psd, default=0) ** 2 // 2)
     if widest > LARGEST_LOSS or sum(length > 16 for length in cones.soc) > MOST_LONG_CONES:
         return "its cones are too large to be losses"
     return None

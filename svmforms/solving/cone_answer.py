@@ -71,8 +71,8 @@ class ConeAnswer:
     def pulls(self) -> Array:
         """Minus the Lagrangian's gradient with respect to each of the functions' values."""
         program, z, values = self.reading.program, self.verdict.z, self.reading.standard.values
-        pulls = -(program.P @ self.xi + program.q + program.transposes[0] @ z)[:values]
-        terms = (program.transposes[1] @ np.abs(z))[:values]
+        pulls = -(program.P @ self.xi + program.q + z @ program.A)[:values]
+        terms = (np.abs(z) @ program.magnitudes[1])[:values]
         pulls[np.abs(pulls) <= 8 * EPS * terms] = 0  # what is left when two multipliers cancel
         return pulls
 

@@ -51,7 +51,7 @@ class ConeProblem:
         for f in self.reading.statement.functions:
             assert f.space is not None
             tied[self.reading.standard.span(f.w.name())] = np.tile(f.space.scale**2, f.b.size)
-        return Scaling.of(program, tied=tied)
+        return Scaling.expected(program, tied)
 
     def judged(self, x: Array, z: Array, polished: bool = True) -> ConeAnswer:
         """The answer (x, z), from the matrices as they were read."""

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from svmforms.arrays import Array, Matrix
+from svmforms.arrays import Array, Matrix, row_lengths
 
 
 class Affine(NamedTuple):
@@ -78,7 +78,7 @@ class Affine(NamedTuple):
 
 def padded(C: Matrix) -> tuple[Array, Array]:
     """A CSR matrix's columns and entries as tables, with a column for each of its rows."""
-    lengths = np.diff(C.indptr)
+    lengths = row_lengths(C)
     depth = np.arange(lengths.max(initial=0))[:, None]
     at = np.where(depth < lengths, C.indptr[:-1] + depth, C.nnz)
     return np.append(C.indices, 0)[at], np.append(C.data, 0)[at]

@@ -5,12 +5,13 @@ from __future__ import annotations
 import numpy as np
 from scipy import linalg, sparse
 
-from svmforms.arrays import Array, Matrix, entry_rows
+from svmforms.arrays import Array, Matrix, dense, entry_rows
 from svmforms.problems.elimination import Elimination
 from svmforms.statement.admission import Statement
 from svmforms.statement.standard_form import StandardForm
 
 CANCELLED = 1e-11  # of a sum's terms: what rounding can leave of a coefficient that is zero
+FEW_ROWS = 500
 MOST_SCALARS = 100  # besides the intercepts, among which a shift is sought that changes nothing
 
 
@@ -41,13 +42,12 @@ def pins(elimination: Elimination, standard: StandardForm, statement: Statement)
     group = np.full(len(saddle.q), k + others)
     group[: standard.values], group[levels] = np.repeat(np.arange(k), N), np.arange(k)
     group[standard.unknowns :][:others] = k + np.arange(others)
-    moves = [_moved(M, group, k + others) for M in (saddle.R, saddle.P, saddle.q)]
-    gram = sum(M.T @ M for M in moves)
-    values, vectors = np.linalg.eigh(gram.toarray() if sparse.issparse(gram) else gram)
-    open_ = vectors[:, values <= 1e-13 * max(values[-1], 1)]
-    open_ = open_[
-        :, np.max([np.abs(M @ open_).max(axis=0, initial=0) for M in moves], 0) < CANCELLED
-    ]
+    # Nearly always a few of the rows show that nothing is open.
+    step = len(saddle.t) // FEW_ROWS
+    for R in [saddle.R[::step], saddle.R] if step > 8 else [saddle.R]:
+        open_ = _unfelt([_moved(M, group, k + others) for M in (R, saddle.P)], saddle.q, group)
+        if not open_.size:
+            return None
     if not np.abs(open_[:k]).max(initial=0) > 1e-6:
         return None
     basis = linalg.orth(open_[:k], 1e-6)
@@ -56,12 +56,27 @@ def pins(elimination: Elimination, standard: StandardForm, statement: Statement)
     return np.round(rows / np.abs(rows).max(axis=1, keepdims=True), 12)
 
 
+def _unfelt(moves: list[Matrix], q: Array, group: Array) -> Array:
+    """A basis of the shifts that change neither these rows nor the objective's linear term."""
+    count, priced = moves[0].shape[1], q.nonzero()[0]
+    change, size = (
+        np.bincount(group[priced], v, count + 1)[:count] for v in (q[priced], abs(q[priced]))
+    )
+    moves = [*moves, change[None] / (size.sum() or 1.0)]
+    values, vectors = np.linalg.eigh(sum(dense(M.T @ M) for M in moves))
+    found = vectors[:, values <= 1e-13 * max(values[-1], 1)]
+    if found.size:
+        found = found[
+            :, np.max([np.abs(M @ found).max(axis=0, initial=0) for M in moves], 0) < CANCELLED
+        ]
+    return found
+
+
 def _moved(M: Matrix, group: Array, count: int) -> Matrix:
     """How each row changes as each of ``count`` groups of variables rises, against its terms."""
-    if M.ndim == 1:
-        change, size = (np.bincount(group, v, count + 1)[:count] for v in (M, np.abs(M)))
-        return change[None] / (size.sum() or 1.0)
-    at = np.flatnonzero(group[M.indices] < count)
+    at = (group[M.indices] < count).nonzero()[0]
+    if not len(at):
+        return np.zeros((0, count))
     rows, columns, entries = entry_rows(M)[at], group[M.indices[at]], M.data[at]
     entries = entries / np.bincount(rows, np.abs(entries))[rows]
     if count > 8:

@@ -10,7 +10,7 @@ import cvxpy as cp
 import numpy as np
 from scipy import sparse
 
-from svmforms.arrays import Array, Matrix, dense
+from svmforms.arrays import Array, Matrix, dense, row_lengths
 from svmforms.statement.affine import Affine, joined, padded
 
 Shape = tuple[int, ...]
@@ -98,7 +98,7 @@ def product(C: Matrix, x: Affine, k: int, name: Name) -> Affine:
     x = name(x) if x.terms > NARROW and m > 1 else x
     if sparse.issparse(C):
         C = sparse.csr_array(C)
-        lengths = np.diff(C.indptr)
+        lengths = row_lengths(C)
         long = lengths > NARROW + 4 * lengths.mean()
         if long.any():  # or every row would be padded to their length
             order = np.argsort(np.argsort(long, kind="stable"))

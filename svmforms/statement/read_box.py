@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
-from svmforms.arrays import EPS, Array, entry_rows, middle
+from svmforms.arrays import EPS, Array, entry_rows, middle, where
 from svmforms.data import Data
 from svmforms.problems.margin import MarginProblem
 from svmforms.statement.admission import admitted
@@ -35,132 +35,154 @@ class ReadBox(Box):
     A row of the saddle is β(cf + gρ − t). Its pull on f is −cβ, which is the problem's s∘α.
     """
 
+    shared = frozenset()
+
     def __init__(self, reading: Reading) -> None:
-        statement, saddle = reading.statement, reading.elimination.saddle
-        self.reading, self.data, self.saddle = reading, statement.training.data, saddle
-        self.b, self.sign, self.shared = (
-            reading.standard.unknowns - 1,
-            reading.standard.sign,
-            frozenset(),
-        )
-        N, q = self.data.N, saddle.q
-        _need(len(statement.functions) == 1 and reading.standard.values == N, "several functions")
-        _need(not len(saddle.limits.z0), "multipliers that are tied together")
-        _need(len(q) <= self.b + 2, "further shared variables")
-        P = saddle.P.diagonal()
-        _need(saddle.P.nnz == np.count_nonzero(P[N : self.b + 1]), "a quadratic term besides ‖w‖²")
-        lam = P[N]
-        _need(lam > 0 and (P[N : self.b] == lam).all(), "a penalty other than ‖w‖²")
-        points, c, of_b, of_rho = self._split()
-        b_price = self._side_constraints() or P[self.b]
-        _need(b_price == np.inf or not of_b.any(), "b beside f in a loss")
-        _need(b_price in (0, np.inf) or not q[self.b], "a penalty on b that is not centred on zero")
-
-        lo, hi, d = (part[self.rows] for part in (saddle.lo, saddle.hi, saddle.d))
-        T, D, constant = saddle.t[self.rows] / c, d / c**2, saddle.offset
-        rest: dict[str, Any] = {"lam": float(lam), "b_price": float(b_price)}
-        if saddle.smooth:
-            (term, *others), hi = saddle.smooth, np.zeros(len(saddle.t))
-            hi[term.places], lo = term.prices, np.zeros(N)
-            hi, rest["loss"] = hi[self.rows], "logistic"
-            plain = term.name == "logistic" and not others and len(c) == len(term.places) == N
-            _need(plain and (np.abs(c) == 1).all() and not q[:N].any(), "a smooth loss")
-        elif d.any():
-            _need(d[lo < hi].all(), "losses of which only some are squared")
-        elif np.isinf(hi - lo).any():
-            hard = len(c) == N and np.isinf(hi).all() and not lo.any() and not q.any()
-            _need(
-                hard and (-np.sign(c) * T == 1).all() and len(q) == self.b + 1, "constraints on f"
-            )
-        signs = np.where(saddle.two_sided[self.rows], self._upwards(points), -np.sign(c))
-        if len(q) > self.b + 1:
-            signs, rest["total"] = self._level(c, of_rho, lo, hi, b_price)
-
-        if q[N : self.b].any():  # ‖w − prior‖², which is ‖w‖² for what is left of f
-            self.prior = -q[N : self.b] / lam
-            self.base = statement.functions[0].features @ self.prior
-            T, constant = T - self.base[points], constant - lam * self.prior @ self.prior / 2
-            constant += q[:N] @ self.base
-        self._place(points)
-        self.factor, self.shift = -c * signs, np.zeros(len(c))  # α = factor·β + shift
-        if q[:N].any():  # a term that is linear in f moves the box of its point's first row
-            first = np.flatnonzero(self.slots < N)
-            pull = -q[points[first]]
-            _need(np.count_nonzero(pull) == np.count_nonzero(q[:N]), "a linear term in f")
-            self.shift[first] = signs[first] * pull
-            constant -= pull @ (T[first] + D[first] * pull / 2)
-            T[first] += D[first] * pull
+        self.reading, self.data = reading, reading.statement.training.data
+        self.saddle, self.sign = reading.elimination.saddle, reading.standard.sign
+        self.b = reading.standard.unknowns - 1  # its place in ξ. If there is a ρ, it comes next.
+        lam = self._penalty()
+        c, of_b, of_rho = self._find_rows()
+        b_price = self._intercept(of_b)
+        lo, hi, d, loss = self._losses(c)
+        signs, total = self._signs(c, of_rho, lo, hi, b_price)
+        self.factor, self._constant = -c * signs, self.saddle.offset  # α = factor·β + shift
+        kinks, ridge = self.saddle.t[self.rows] / c, d / c**2
+        self._place()
+        self._centre(kinks, lam)
+        self._take_linear_term(kinks, ridge, signs)
         ends = self.factor * lo + self.shift, self.factor * hi + self.shift
         lower, upper = np.minimum(*ends) + 0.0, np.maximum(*ends) + 0.0
         _need((lower < upper).any() and not upper[lower == upper].any(), "a linear term in f")
+        balance, offset = 0.0 if b_price else float(self.saddle.q[self.b]), 0.0
         if not b_price:
-            rest["balance"] = float(q[self.b])
-            least, most = (
-                np.where(signs > 0, *pair).sum() for pair in ((lower, -upper), (upper, -lower))
-            )
-            _need(least < q[self.b] < most, "nothing to hold b in place")
-        if self.data.task == "regression" and not b_price:
-            rest["offset"] = middle(T)
-            T, constant = T - rest["offset"], constant + q[self.b] * rest["offset"]
+            pulls = signs * lower, signs * upper
+            held = np.minimum(*pulls).sum() < balance < np.maximum(*pulls).sum()
+            _need(held, "nothing to hold b in place")
+            offset = middle(kinks) if self.data.task == "regression" else 0.0
         self.problem = MarginProblem(
-            self._table(signs, 1.0), self._table(signs * T), self._table(upper), self._table(lower),
-            self._table(np.where(lower < upper, D, 1), 1.0) if d.any() else 0.0,
-            constant=float(constant), **rest,
-        )  # fmt: skip
+            self._table(signs, 1.0),
+            self._table(signs * (kinks - offset)),
+            self._table(upper),
+            self._table(lower),
+            self._table(np.where(lower < upper, ridge, 1), 1.0) if d.any() else 0.0,
+            lam,
+            balance,
+            total,
+            loss=loss,
+            offset=offset,
+            b_price=b_price,
+            constant=float(self._constant + balance * offset),
+        )
 
-    def _split(self) -> tuple[Array, Array, Array, Array]:
-        """Find the ``rows`` of losses, each with its point and its coefficients of f, b and ρ."""
-        R, N = self.saddle.R, self.data.N
-        rows, on_f = entry_rows(R), R.indices < N
-        self.rows = rows[on_f]
-        _need(not ((R.indices < self.b) & ~on_f).any(), "a term in the entries of w")
-        _need(len(self.rows) and np.diff(self.rows).all(), "a term in several points")
-        others = np.zeros((2, R.shape[0]))
-        others[R.indices[~on_f] - self.b, rows[~on_f]] = R.data[~on_f]
-        self._others = others
-        return R.indices[on_f], R.data[on_f], others[0][self.rows], others[1][self.rows]
+    def _penalty(self) -> float:
+        """λ, if nothing else is shared but one scalar."""
+        saddle, N = self.saddle, self.data.N
+        _need(self.reading.standard.values == N, "several functions")
+        _need(not len(saddle.limits.z0), "a norm, or losses that are tied together")
+        _need(len(saddle.q) <= self.b + 2, "further shared variables")
+        P = self._curvature = saddle.P.diagonal()[N : self.b + 1]
+        _need(saddle.P.nnz == np.count_nonzero(P), "a quadratic term besides ‖w‖²")
+        _need(P[0] > 0 and (P[:-1] == P[0]).all(), "a penalty other than ‖w‖²")
+        return float(P[0])
 
-    def _side_constraints(self) -> float:
-        """Look at the rows without a point. Returns infinity if one of them says b = 0."""
-        saddle, aside, b_price = self.saddle, np.ones(len(self.saddle.t), dtype=bool), 0.0
-        aside[self.rows], self._pin = False, None
-        for row in np.flatnonzero(aside):
-            (of_b, of_rho), lo, hi = self._others[:, row], saddle.lo[row], saddle.hi[row]
-            hard = saddle.d[row] == 0 and hi == np.inf
-            if hard and of_b and not of_rho and lo == -np.inf and not saddle.t[row] and not b_price:
-                self._pin, b_price = row, np.inf
+    def _find_rows(self) -> tuple[Array, Array, Array]:
+        """Find the ``rows`` of losses and their ``points``. Returns their terms in f, b and ρ."""
+        R = self.saddle.R
+        on_f, rows = R.indices < self.data.N, entry_rows(R)
+        at, rest = where(on_f), (~on_f).nonzero()[0]
+        _need((R.indices[rest] >= self.b).all(), "a term in the entries of w")
+        _need(on_f.any() and np.diff(rows[at]).all(), "a term in several points")
+        self.points, self._scalars = R.indices[at], np.zeros((2, R.shape[0]))
+        self.rows = slice(None) if len(self.points) == R.shape[0] else rows[at]
+        self._scalars[R.indices[rest] - self.b, rows[rest]] = R.data[rest]
+        return R.data[at], *self._scalars[:, self.rows]
+
+    def _intercept(self, of_b: Array) -> float:
+        """b's price, which is infinite if one of the rows without a point says that b = 0."""
+        saddle, aside, self._pin = self.saddle, np.ones(len(self.saddle.t), dtype=bool), None
+        aside[self.rows] = False
+        for row in aside.nonzero()[0]:
+            (b, rho), lo = self._scalars[:, row], saddle.lo[row]
+            hard = saddle.d[row] == 0 and saddle.hi[row] == np.inf
+            if hard and b and not (rho or saddle.t[row]) and lo == -np.inf and self._pin is None:
+                self._pin = row
             else:
-                _need(hard and of_rho and not of_b and lo == 0, "a further term in b or a scalar")
+                _need(hard and rho and not b and lo == 0, "a further term in b or in a scalar")
                 self.relaxed = True
-        return b_price
+        if self._pin is not None:
+            return np.inf
+        _need(not of_b.any(), "b beside f in a loss")
+        _need(not (self._curvature[-1] and saddle.q[self.b]), "a penalty that draws b off zero")
+        return float(self._curvature[-1])
 
-    def _upwards(self, points: Array) -> Array | float:
-        return 1.0 if self.data.task == "regression" else self.data.y[points]
+    def _losses(self, c: Array) -> tuple[Array, Array, Array, Literal["box", "logistic"]]:
+        """Each row's box and ridge, if all are of one kind that the solvers take."""
+        saddle, N = self.saddle, self.data.N
+        lo, hi, d = (part[self.rows] for part in (saddle.lo, saddle.hi, saddle.d))
+        if saddle.smooth:
+            (term, *others), prices = saddle.smooth, np.zeros(len(saddle.t))
+            plain = term.name == "logistic" and not others and len(c) == len(term.places) == N
+            _need(plain and (np.abs(c) == 1).all() and not saddle.q[:N].any(), "a smooth loss")
+            prices[term.places] = term.prices
+            return np.zeros(N), prices[self.rows], d, "logistic"
+        if d.any():
+            _need(d[lo < hi].all(), "losses of which only some are squared")
+        elif (hi - lo).max() == np.inf:  # only the hard margin itself will do
+            hard = len(c) == N and np.isinf(hi).all() and not (lo.any() or saddle.q.any())
+            unit = (saddle.t[self.rows] == -np.abs(c)).all() and len(saddle.q) == self.b + 1
+            _need(hard and unit and np.bincount(self.points).max() == 1, "constraints on f")
+        return lo, hi, d, "box"
 
-    def _level(
+    def _signs(
         self, c: Array, g: Array, lo: Array, hi: Array, b_price: float
-    ) -> tuple[Array, float]:
-        """The signs and Σα, if the scalar moves every loss's kink as ν's ρ does."""
-        saddle, price, ratio = self.saddle, self.saddle.q[-1], g / c
-        size = abs(ratio[0])
-        self._rho_unit = -np.sign(price) * size
-        alike = price and size and (np.abs(np.abs(ratio) - size) <= 4 * EPS * size).all()
+    ) -> tuple[Array, float | None]:
+        """Each row's s; and Σα, if there is a scalar that moves every kink as ν's ρ does."""
+        saddle, signs, both = self.saddle, -np.sign(c), self.saddle.two_sided[self.rows]
+        if len(saddle.q) == self.b + 1:
+            if both.any():
+                signs[both] = (
+                    1 if self.data.task == "regression" else self.data.y[self.points[both]]
+                )
+            return signs, None
+        price, moves = saddle.q[-1], g / np.abs(c)
+        self._rho_unit = unit = moves[0]
+        alike = price * unit < 0 and (np.abs(moves - unit) <= 4 * EPS * abs(unit)).all()
         plain = not (b_price or lo.any() or saddle.d.any() or saddle.smooth or saddle.q[:-1].any())
-        signs, total = -np.sign(ratio * self._rho_unit), abs(price) / (size or 1.0)
         room = np.bincount(signs > 0, np.abs(c) * hi, 2).min()
-        _need(alike and plain and (signs * c < 0).all() and total < 2 * room, "a shared scalar")
-        return signs, float(total)
+        _need(alike and plain and -price / unit < 2 * room, "a shared scalar")
+        return signs, float(-price / unit)
 
-    def _place(self, points: Array) -> None:
+    def _place(self) -> None:
         """Give each row a slot in a table that has a column for each point."""
-        N, self.slots = self.data.N, points
-        counts = np.bincount(points, minlength=N)
+        points, N = self.points, self.data.N
+        counts, self.slots = np.bincount(points, minlength=N), points
         self.shape = int(counts.max()), N
         _need(self.shape[0] <= MOST_KINKS, "many losses of one point")
         if self.shape[0] > 1:
             order, self.slots = np.argsort(points, kind="stable"), np.empty_like(points)
             depth = np.arange(len(points)) - np.repeat(np.cumsum(counts) - counts, counts)
             self.slots[order] = depth * N + points[order]
+
+    def _centre(self, kinks: Array, lam: float) -> None:
+        """‖w − prior‖² is ‖w‖² for what is left of f, so it only moves the kinks."""
+        q, N = self.saddle.q, self.data.N
+        if q[N : self.b].any():
+            self.prior = prior = -q[N : self.b] / lam
+            self.base = base = self.reading.statement.functions[0].features @ prior
+            kinks -= base[self.points]
+            self._constant += q[:N] @ base - lam * prior @ prior / 2
+
+    def _take_linear_term(self, kinks: Array, ridge: Array, signs: Array) -> None:
+        """A term that is linear in f moves the box of its point's first row."""
+        q, self.shift = self.saddle.q[: self.data.N], np.zeros(len(kinks))
+        if q.any():
+            first = where(self.slots < self.data.N)
+            pull = -q[self.points[first]]
+            _need(np.count_nonzero(pull) == np.count_nonzero(q), "a linear term in f")
+            self.shift[first] = signs[first] * pull
+            self._constant -= pull @ (kinks[first] + ridge[first] * pull / 2)
+            kinks[first] += ridge[first] * pull
 
     def _table(self, values: Array, padding: float = 0.0) -> Array:
         table = np.full(self.shape, padding)
@@ -180,7 +202,7 @@ class ReadBox(Box):
         if self._pin is not None:  # the multiplier of b = 0 takes up what the others leave
             slope = saddle.q + beta @ saddle.R
             beta[self._pin] = (
-                -(slope[: self.data.N].sum() + slope[self.b]) / self._others[0, self._pin]
+                -(slope[: self.data.N].sum() + slope[self.b]) / self._scalars[0, self._pin]
             )
         return beta
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from svmforms.arrays import Array, entry_rows, middle, offsets
+from svmforms.arrays import Array, entry_rows, middle, offsets, row_lengths
 from svmforms.problems.cone_program import ConeProgram
 from svmforms.problems.elimination import Elimination
 from svmforms.problems.tie import Link, Tie
@@ -85,7 +85,7 @@ class Reading:
         counts = np.bincount(program.A.indices, minlength=len(program.q))
         local = counts <= np.clip(standard.sizes, 2, MOST_ROWS)
         local[: standard.unknowns] = False
-        return local & (np.diff(program.P.indptr) <= 1) if standard.has_forms else local
+        return local & (row_lengths(program.P) <= 1) if standard.has_forms else local
 
     @cached_property
     def elimination(self) -> Elimination:

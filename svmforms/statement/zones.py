@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from svmforms.arrays import Array, entry_rows, middle
+from svmforms.arrays import Array, entry_rows, middle, row_lengths, where
 from svmforms.data import Data
 from svmforms.problems.saddle import Saddle
 from svmforms.statement.intercepts import slack_values
@@ -79,11 +79,11 @@ class Edges(NamedTuple):
 
     def outermost(self, chosen: Array, N: int) -> tuple[Array, Array]:
         """For each point, the most by which it passes a ``chosen`` kink, and that kink or −1."""
-        at, past, kink = np.flatnonzero(chosen), np.full(N, -np.inf), np.full(N, -1)
-        points, excess = self.points[at], (self.own + self.shared + self.fixed)[at]
+        at, past, kink = where(chosen), np.full(N, -np.inf), np.full(N, -1)
+        points, excess = self.points[at], self.own[at] + self.shared[at] + self.fixed[at]
         np.maximum.at(past, points, excess)
-        reached = excess == past[points]
-        kink[points[reached]] = at[reached]
+        reached = where(excess == past[points])
+        kink[points[reached]] = np.arange(len(chosen))[at][reached]
         return past, kink
 
 
@@ -121,7 +121,7 @@ def _edges(reading: Reading, shared: Array) -> Edges:
     for span in slack_values(standard, reading.statement):
         functions[span] = 0
     own, other, fixed, both = R @ functions, R @ rest, -saddle.t, saddle.two_sided
-    at = np.flatnonzero(R.indices < count)
+    at = where(R.indices < count)
     rows = entry_rows(R)[at]
     points_in = np.bincount(rows, minlength=len(own))
     counted = _counted(saddle, (points_in > 0) & (points_in <= MOST_POINTS), standard.values, count)
@@ -131,9 +131,13 @@ def _edges(reading: Reading, shared: Array) -> Edges:
         other[entries], fixed[entries], balls[entries] = other[head], fixed[head], True
     counted |= balls
     if not counted[rows].all():
-        at, rows = at[counted[rows]], rows[counted[rows]]
+        at, rows = np.arange(R.nnz)[at][counted[rows]], rows[counted[rows]]
 
-    points, slopes, size = R.indices[at] % data.N, R.data[at], np.abs(R.data[at])
+    points, slopes, size = (
+        R.indices[at] % data.N if count > data.N else R.indices[at],
+        R.data[at],
+        np.abs(R.data[at]),
+    )
     alone = (points_in[rows] == 1) & (count == data.N)
     rising = slopes < 0 if data.task == "regression" else (slopes * data.y[points] < 0) | ~alone
     edges = Edges(points, rising, alone, *(part[rows] / size for part in (own, other, fixed)))
@@ -170,7 +174,7 @@ def _balls(saddle: Saddle) -> Iterator[tuple[Array, Array]]:
     """The rows ε and r of each loss (‖r‖ − ε)₊."""
     N, z0, cones, _ = saddle.limits
     for kind, rows, _ in cones.groups:
-        rows = rows[((np.diff(N.indptr) == 1) & (z0 == 0))[rows].all(axis=1) & (kind == "soc")]
+        rows = rows[((row_lengths(N) == 1) & (z0 == 0))[rows].all(axis=1) & (kind == "soc")]
         own = N.indices[N.indptr[rows]]
         own = own[np.isfinite(saddle.hi[own[:, 0]]) & (saddle.lengths[own] <= 2).all(axis=1)]
         yield own[:, :1], own[:, 1:]

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from svmforms.arrays import EPS, Array, entry_rows
+from svmforms.arrays import EPS, Array, entry_rows, row_lengths
 from svmforms.problems.saddle import Saddle
 from svmforms.problems.tie import Tie
 from svmforms.solvers import policy
@@ -108,10 +108,10 @@ class Band:
     def _fixed(self) -> tuple[Array, Array]:
         """P in x and q in ξ, with the squares that are folded into them."""
         P, q, tie = self.saddle.P, self.saddle.q, self.tie
-        diagonal = P.diagonal()
-        moved = [tie.values + link.w.stop for link in tie.links if link.back is not None]
-        plain = P.nnz == np.count_nonzero(diagonal[tie.values :]) and not diagonal[moved].any()
-        H = diagonal[tie.values :] if plain else _mirrored(tie.around(P))
+        part = tie.in_x(P)
+        H = None if part is None else part.diagonal()
+        if H is None or np.count_nonzero(H) < P.nnz:
+            H = _mirrored(tie.around(P))
         if not self.folded.any():
             return H, q
         more, slope = self._quadratic(np.flatnonzero(self.folded))
@@ -234,9 +234,11 @@ class Band:
         """A part's solution among all the rows."""
         kept, held, curved, _ = choice
         saddle, x, beta, R = self.saddle, point.x.copy(), held.copy(), part.D.R
-        x *= (np.abs(x) > 64 * EPS * self._sizes[self.tie.values :]).any()  # an optimum at the origin
+        x *= (
+            np.abs(x) > 64 * EPS * self._sizes[self.tie.values :]
+        ).any()  # an optimum at the origin
         # A row that fixes one variable, as |w| does at its kink, fixes it exactly.
-        single = np.flatnonzero((np.diff(R.indptr) == 1) & (part.d == 0) & (part.Nt @ point.s == 0))
+        single = np.flatnonzero((row_lengths(R) == 1) & (part.d == 0) & (part.Nt @ point.s == 0))
         single = single[~np.isin(single, [k for term in part.smooth for k in term.places])]
         columns, entries = R.indices[R.indptr[single]] - self.tie.values, R.data[R.indptr[single]]
         moved = [link.w.stop for link in self.tie.links if link.back is not None]

@@ -12,7 +12,7 @@ import numpy as np
 from scipy import linalg, sparse
 from scipy.sparse.csgraph import connected_components
 
-from svmforms.arrays import Array, Matrix
+from svmforms.arrays import Array, Matrix, row_lengths
 from svmforms.solvers.saddle.jordan import Group, SecondOrder, Stiffness
 from svmforms.solvers.saddle.part import Part
 
@@ -46,7 +46,7 @@ class Blocks:
             N.eliminate_zeros()
         self.single = np.ones(m, dtype=bool)  # the rows whose block has one entry
         self.sizes: list[tuple[int, slice]] = []
-        if all(map(_is_long, part.groups)) and np.diff(N.indptr).max(initial=0) <= 1:
+        if all(map(_is_long, part.groups)) and row_lengths(N).max(initial=0) <= 1:
             self.assemble = sparse.csc_array((N.data**2, N.indices, N.indptr), N.shape[::-1])
             self.diagonal: Array | slice = slice(None)
             return
@@ -58,7 +58,7 @@ class Blocks:
             firsts.append(pairs[0].ravel())
             seconds.append(pairs[1].ravel())
         a, b = np.concatenate(firsts), np.concatenate(seconds)
-        lengths = np.diff(N.indptr)
+        lengths = row_lengths(N)
         counts = lengths[a] * lengths[b]
         ends, pair = np.append(0, np.cumsum(counts)), np.repeat(np.arange(len(a)), counts)
         left, right = np.divmod(np.arange(ends[-1]) - ends[pair], lengths[b][pair])

@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from svmforms.arrays import Array, dense, entry_rows
+from svmforms.arrays import Array, dense, entry_rows, row_lengths
 from svmforms.problems.tie import Link
 from svmforms.solvers import policy
 from svmforms.solvers.saddle.blocks import Curvature
@@ -37,7 +37,7 @@ def by_rows(part: Part, single: Array) -> ByRows | None:
         return None
     held = (part.P if part.P.ndim == 1 else part.P.diagonal()) > 0
     held[R.indices[on_w] - tie.values] = True
-    alone = (single & (np.diff(R.indptr) == 1))[own].all() and not (own.any() and part.P.ndim == 2)
+    alone = (single & (row_lengths(R) == 1))[own].all() and not (own.any() and part.P.ndim == 2)
     return ByRows(part, is_w, own) if alone and held[is_w].all() else None
 
 
