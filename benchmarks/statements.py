@@ -1,0 +1,106 @@
+"""Statements of one's own, solved and certified, against the same problems in plain cvxpy."""
+
+import tracemalloc
+from functools import partial
+
+import numpy as np
+
+import svmforms as sf
+from benchmarks.harness import table, timed, verdict
+from tests.literature import CASES
+
+RBF = sf.RBF(1 / 12)
+# A statement whose dual is a box, and the built-in that has as many rows and the same kind of loss
+BOXES = {
+    "TwoC": sf.CSVC(),
+    "NoIntercept": sf.CSVC(),
+    "Prior": sf.CSVC(),
+    "PinballSVC": sf.CSVC(),
+    "Reject": sf.EpsilonSVR(),
+    "QuantileRegression": sf.EpsilonSVR(),
+    "NuSVR": sf.EpsilonSVR(),
+    "Expectile": sf.PenalizedSVR("huber"),
+    "Proximal": sf.PenalizedSVC("square"),
+    "LSSVM": sf.PenalizedSVC("square"),
+}
+
+
+def _solver(case, N, kernel=None):
+    X, y, extra = case.data(N)
+    form = case.form.with_params(kernel=kernel or sf.Linear())
+    return partial(form.solve, X, y, **extra)
+
+
+def _route(solution):
+    route = solution.route
+    return (
+        "band"
+        if route.reason.startswith("it has")
+        else "box"
+        if route.side == "both"
+        else route.solver
+    )
+
+
+def against_cvxpy(N, kernel=None, names=CASES):
+    """Plain cvxpy runs Clarabel at its default tolerances, and checks nothing."""
+    for name in names:
+        case = CASES[name]
+        if kernel and not case.takes_kernel:
+            continue
+        X, y, extra = case.data(N)
+        solve = _solver(case, N, kernel)
+        solve()  # compiles, and builds any graph
+        ours, solution = timed(solve)
+        theirs, value = timed(lambda: case.plain(X, y, np.ones(N), extra, kernel).solve("CLARABEL"))  # noqa: B023
+        assert np.isclose(solution.primal_objective, value, rtol=1e-5), name
+        yield name, _route(solution), ours, f"{solution.gap:.0e}", theirs, theirs / ours
+
+
+def against_built_ins(N, kernel=None):
+    for name, built_in in BOXES.items():
+        case = CASES[name]
+        if kernel and not case.takes_kernel:
+            continue
+        X, y, _ = CASES["Expectile" if built_in.task == "regression" else "TwoC"].data(N)
+        theirs = timed(partial(built_in.with_params(kernel=kernel or sf.Linear()).solve, X, y))[0]
+        ours = timed(_solver(case, N, kernel))[0]
+        yield name, type(built_in).__name__, ours, theirs, ours / theirs
+
+
+def _peak(call):
+    tracemalloc.start()
+    call()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak / 1e6
+
+
+def at_scale():
+    for name in (name for name in CASES if name != "Laplacian"):  # its graph takes minutes to build
+        small, large = (_solver(CASES[name], N) for N in (30_000, 300_000))
+        seconds, memory = (
+            [timed(solve)[0] for solve in (small, large)],
+            list(map(_peak, (small, large))),
+        )
+        yield name, seconds[1], seconds[1] / seconds[0], memory[1], memory[1] / memory[0]
+
+
+def run():
+    header = ("statement", "route", "s", "gap", "plain cvxpy, s", "speed-up")
+    rows = table("30,000 rows, linear", header, against_cvxpy(30_000))
+    verdict([row[-1] for row in rows], "25, and each at least 3")
+    rows = table("60 rows, linear", header, against_cvxpy(60))
+    verdict([1 / row[-1] for row in rows], "at most 1.5 times as long")
+    for N, kernel in (20_000, None), (2000, RBF):
+        columns = ("statement", "built-in", "s", "built-in, s", "ratio")
+        rows = table(
+            f"A box, {N:,} rows, {kernel or 'linear'}", columns, against_built_ins(N, kernel)
+        )
+        verdict([row[-1] for row in rows], "at most 2")
+    peak = _peak(_solver(CASES["TwoC"], 30_000, RBF))
+    print(f"\nTwoC with RBF at 30,000 rows allocates at most {peak:.0f} MB. Target: 2,000.")
+    rows = table("300,000 rows", ("statement", "s", "over 30,000", "MB", "over 30,000"), at_scale())
+    verdict([row[2] for row in rows], "about 10")
+    rows = table("1,500 rows, RBF", header, against_cvxpy(1500, RBF))
+    verdict([row[-1] for row in rows], "100, and each at least 10")
