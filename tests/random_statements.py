@@ -1,7 +1,7 @@
 """Seeded random statements on raw data, against the same problem in plain cvxpy.
 
 Each draws a loss, a penalty, a constraint, a spelling and weights. ``python -m
-tests.random_statements`` runs 5,000 of them, and ``python -m tests.random_statements 50 60`` a range.
+tests.random_statements`` runs 5,000 of them, and two numbers after that name a range of seeds.
 """
 
 import sys
@@ -196,7 +196,7 @@ def formulation(case):
 
 
 class Plain:
-    """The same problem with no part of svmforms, in atoms alone so that any w and b have a value."""
+    """The same problem without svmforms, in atoms alone so that any w and b have a value."""
 
     def __init__(self, case):
         self.case, self.used = case, case.s > 0
@@ -212,7 +212,7 @@ class Plain:
         )
 
     def solve(self):
-        """The optimal value by Clarabel, and the true objective at its answer if that is feasible."""
+        """The optimal value by Clarabel, and the true objective at its answer if feasible."""
         b = cp.outer(np.ones(len(self.X)), self.b) if self.b.shape else self.b
         plain = cp.Problem(
             cp.Minimize(self.total), [self.f == self.X @ self.w + b, *self.constraints.values()]
@@ -250,7 +250,7 @@ class Plain:
 
 
 def outcome(seed):
-    """The route, and "agrees", "better" if plain cvxpy falls short of us, or a fault in capitals."""
+    """The route, and "agrees", "better" if plain cvxpy falls short, or a fault in capitals."""
     case = draw(seed)
     try:
         X = sparse.csr_matrix(case.X) if case.sparse else case.X

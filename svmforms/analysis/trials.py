@@ -92,12 +92,9 @@ def _trial(form: Any, training: Training, options: Options, last: Trial | None) 
     if plain and not isinstance(form, Scheme) and policy.suits_bare_smo(training.space):
         found = search.to_tolerance(Job(form, training), options, last and last.answer)
         if found is not None and (answer := found.answer) is not None:
-            (f,), solution = (
-                answer.functions,
-                cache(partial(solution_of, answer, found.route, True)),
-            )
+            (f,), later = answer.functions, cache(partial(solution_of, answer, found.route, True))
             gap, support = relative_gap(*answer.objectives), int(np.count_nonzero(f.coef))
-            return Trial(gap, support, solution, (f.coef, f.predictor.b), answer)
+            return Trial(gap, support, later, (f.coef, f.predictor.b), answer)
     start = last.solution() if last and not options.through_cvxpy else None
     solution: Any
     if isinstance(form, Scheme):

@@ -1,7 +1,7 @@
 """A maximum of several lines in one quantity, rewritten as a sum of hinges.
 
 Such a loss leaves multipliers β ≥ 0 that share one cap, Σ aβ ≤ C. With the lines in the order of
-their slopes, max(0, p₁, p₂) is (p₁)₊ + (p₂ − p₁)₊, and each hinge's multiplier has a box of its own.
+their slopes, max(0, p₁, p₂) is (p₁)₊ + (p₂ − p₁)₊, and each hinge's multiplier has its own box.
 """
 
 from __future__ import annotations

@@ -31,7 +31,7 @@ class Primal(NamedTuple):
 
 
 class Dual(NamedTuple):
-    """Each block's α, what that lacks of its cap, Σ αsφ(x), and the ``Primal`` that goes with it."""
+    """Each block's α, what that lacks of its cap, Σ αsφ(x), and the ``Primal`` for it."""
 
     alpha: Array
     room: Array

@@ -114,7 +114,7 @@ class Tie:
         return out
 
     def around(self, M: Matrix) -> Array:
-        """The lower triangle of TᵀMT, for a symmetric M. Blocks of M that are empty cost nothing."""
+        """The lower triangle of TᵀMT, for a symmetric M. Its empty blocks cost nothing."""
         size = M.shape[0] - self.values
         H = np.zeros((size, size))
         for first, second in combinations_with_replacement(self.links, 2):
@@ -149,7 +149,7 @@ class Tie:
         return replace(program, P=P, q=self.pulled_back(program.q), A=Product((program.A, self)))
 
     def in_x(self, P: Matrix) -> Matrix | None:
-        """TᵀPT, if P holds neither values nor an intercept that moves, so that it is a part of P."""
+        """TᵀPT, if P holds neither values nor an intercept that moves. It is then a part of P."""
         moved = [self.values + link.w.stop for link in self.links if link.back is not None]
         if P.indptr[self.values] or row_lengths(P)[moved].any():
             return None

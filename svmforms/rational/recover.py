@@ -158,7 +158,7 @@ def _slack(box: Box, data: Data, fitted: Array, unit: Fraction, rho: Fraction) -
         unit * (fractions(edge, "the targets y ± ε", size) + rho)[like] for edge in zone[:2]
     )
     past = np.maximum(up - score, down + score)
-    return np.where(past > 0, past, Fraction(0))
+    return np.where(past > 0, past, np.array(Fraction(0)))
 
 
 def _optimum(problem: ExactProblem, rough: Candidate, fitted: Array) -> Candidate:

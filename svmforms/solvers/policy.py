@@ -1,4 +1,4 @@
-"""Which route and which solver suit a problem, judged by its shape. Every such threshold is here."""
+"""Which route and solver suit a problem, judged by its shape. Every such threshold is here."""
 
 from __future__ import annotations
 
@@ -31,11 +31,11 @@ LOSS_TERMS = 16  # variables in a row that is one loss, and not a sum of many
 LARGEST_LOSS = 300  # rows of a semidefinite cone, or multipliers under one cap
 MOST_LONG_CONES = 100  # each of which costs two more solves a step
 DENSE_ROWS = 2**21  # entries of the rows' matrix that is multiplied out
-MANY_VARIABLES = (
-    100  # from which it can pay to factor a matrix of the rows' size in place of theirs
-)
-WIDEST_BAND = 0.6  # of the losses, beyond which all are taken
+MANY_VARIABLES = 100  # from which it can pay to factor a matrix of the rows' size, not theirs
 MORE_ROWS = 1.5  # rows for each variable, up to which it does
+WIDEST_BAND = 0.6  # of the losses, beyond which all are taken
+LONG_CONE = 16  # rows
+SMALL_CONE_PROGRAM = 6000  # rows times variables, up to which Clarabel is quicker on curved cones
 
 # Clarabel
 LAST_RESORT = 2_000_000  # entries of a box problem that it is given when the others have failed
@@ -136,9 +136,16 @@ def obstacle(saddle: Saddle, tie: Tie) -> str | None:
     if variables > LARGEST_FACTOR:
         return f"w has {own:,} entries"
     widest = max(row_lengths(saddle.limits.N).max(initial=0), max(cones.psd, default=0) ** 2 // 2)
-    if widest > LARGEST_LOSS or sum(length > 16 for length in cones.soc) > MOST_LONG_CONES:
+    if widest > LARGEST_LOSS or sum(length > LONG_CONE for length in cones.soc) > MOST_LONG_CONES:
         return "its cones are too large to be losses"
     return None
+
+
+def quicker_whole(saddle: Saddle, tie: Tie) -> bool:
+    """Whether Clarabel is tried first. Its answers prove nothing about a semidefinite cone."""
+    cones, variables = saddle.limits.cones, len(saddle.q) - tie.values
+    small = len(saddle.t) * variables <= SMALL_CONE_PROGRAM
+    return small and len(saddle.limits.z0) > 0 and not (cones.psd or saddle.smooth)
 
 
 def sample_and_band(losses: int, others: int, variables: int) -> tuple[int, int]:
@@ -167,7 +174,7 @@ def last_resort(space: Space, relaxed: bool) -> bool:
 
 
 def hinted(space: Space, boxed: bool) -> bool:
-    """Whether several more candidates can be checked. Without a box, each takes a general solver."""
+    """Whether several more candidates can be checked. Without a box, each takes Clarabel."""
     return space.N <= HINTED_POINTS and (boxed or space.N * space.size <= HINTED_ENTRIES)
 
 

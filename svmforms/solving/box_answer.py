@@ -145,7 +145,7 @@ class BoxAnswer:
         rough = 0.0 if self.polished else min(1e-3, np.sqrt(certificate.gap))
         noise = self._table(certificate.noise, 0.0).max(axis=0) + EPS * abs(self.box.problem.offset)
         tolerance = max(ON_THE_EDGE, rough) * qp.reach(certificate.point.b) + 64 * noise
-        at_bound = self._table((beta == box.hi) | (beta == box.lo), True).all(axis=0)
+        at_bound = np.asarray(self._table((beta == box.hi) | (beta == box.lo), True).all(axis=0))
         return Places(self.box.zone(fit.f, fit.rho, fit.scale), fit.scale * tolerance, at_bound)
 
     def settled(self) -> tuple[BoxAnswer, tuple[float, float]]:

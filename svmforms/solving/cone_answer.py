@@ -40,7 +40,7 @@ NO_PULL = (
 
 @dataclass(frozen=True, eq=False)
 class ConeAnswer:
-    """An ``Answer``. ``scaling`` holds the sizes to expect, and ``run`` what a general solver saw."""
+    """An ``Answer``. ``scaling`` holds the sizes to expect, and ``run`` a general solver's."""
 
     problem: ConeProblem
     scaling: Scaling

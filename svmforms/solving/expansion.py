@@ -40,7 +40,7 @@ def expansion(
     pull: Array,
     error: float,
 ) -> Expansion:
-    """The function with these variables. ``level`` is f at the features' origin, if that is known."""
+    """The function with these variables. ``level`` is f at the features' origin, if known."""
     space, features = f.training.space, f.space
     assert features is not None
     coef = _multiple(pull, features, w, error)

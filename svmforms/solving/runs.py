@@ -107,8 +107,8 @@ def _too_far(side: Side, run: Run, rough: Answer, answer: Answer) -> str | None:
     size = max(abs(value), abs(best), 1e-6 * run.scaling.cost)
     if solved and side.written and abs(value - best) > SAME * size:
         raise ValueError(
-            f"{side.job.statement.owner}.state_dual has the optimal value {value:.9g}, but the primal has "
-            f"{best:.9g}. check_dual finds a small case on which they differ."
+            f"{side.job.statement.owner}.state_dual has the optimal value {value:.9g}, but the "
+            f"primal has {best:.9g}. check_dual finds a small case on which they differ."
         )
     if abs(value - best) > NEAR * size:
         return f"the solver's own objective is {value:.9g}, and only the polish found {best:.9g}"

@@ -5,8 +5,8 @@ from __future__ import annotations
 import time
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from functools import cache
-from itertools import chain
+from functools import cache, partial
+from itertools import chain, islice
 
 import numpy as np
 
@@ -90,29 +90,46 @@ def _attempts(
     job: Job, options: Options, monitor: Monitor, cone: ConeProblem | None = None
 ) -> Iterator[Attempt]:
     """Each route that fits, fastest first. With ``cone``, only those that answer it."""
-    box, reason = None if cone else job.box, "named"
-    if not options.through_cvxpy:
-        if box:
-            yield from box.attempts(options, monitor)
-            if options.solver or not policy.last_resort(job.training.space, box.box.relaxed):
-                return
+    if options.through_cvxpy:
+        reason = "named" if options.solver else "the default for this class of problem"
+        yield from _whole(job, options, monitor, cone, reason)
+    elif cone or not job.box:
+        yield from _without_a_box(job, options, monitor, cone)
+    else:
+        yield from job.box.attempts(options, monitor)
+        if options.solver or not policy.last_resort(job.training.space, job.box.box.relaxed):
+            return
+        if job.reading and not job.obstacle(own := job.cone(smooth=True)):
+            yield from own.attempts(options, monitor)
         reason = f"{monitor.route.solver} fell short"
-        if job.reading or cone:
-            own = cone or job.cone(smooth=True)
-            obstacle = job.obstacle(own)
-            if not box:
-                outcome.require_suited(job, options, obstacle)
-            reason = obstacle or "interior fell short"
-            yield from () if obstacle else own.attempts(options, monitor)
-            if options.solver:
-                return
-            cone = cone or (None if box or own.reading.program.smooth else own)
-        options = Options("primal", tol=options.tol)
-    elif not options.solver:
-        reason = "the default for this class of problem"
+        yield from _whole(job, Options("primal", tol=options.tol), monitor, None, reason)
+
+
+def _without_a_box(
+    job: Job, options: Options, monitor: Monitor, cone: ConeProblem | None
+) -> Iterator[Attempt]:
+    """The band if the losses suit it, and Clarabel."""
+    own = cone or job.cone(smooth=True)
+    obstacle = job.obstacle(own)
+    outcome.require_suited(job, options, obstacle)
+    cone = cone or (None if own.reading.program.smooth else own)
+    whole = partial(_whole, job, Options("primal", tol=options.tol), monitor, cone)
+    if not obstacle:
+        if not options.solver and policy.quicker_whole(own.reading.elimination.saddle, own.tie):
+            yield from islice(whole(f"it has {own.reason}, and few points"), 1)
+        yield from own.attempts(options, monitor)
+    if not options.solver:
+        yield from whole(obstacle or "interior fell short")
+
+
+def _whole(
+    job: Job, options: Options, monitor: Monitor, cone: ConeProblem | None, reason: str
+) -> Iterator[Attempt]:
+    """A general solver's attempts on one side."""
     by_gram = not (job.training.space.explicit or job.reading or cone) and job.form.states_dual
     side = options.side or ("dual" if by_gram else "primal")
-    solver = options.solver or ("HIGHS" if box and box.box.problem.penalty == "l1" else "CLARABEL")
+    linear_program = not cone and job.box and job.box.box.problem.penalty == "l1"
+    solver = options.solver or ("HIGHS" if linear_program else "CLARABEL")
     stated = side_of(job, side)(job, options, optimum, cone)
     yield from runs.attempts(stated, Route(side, solver, reason), monitor)
 
@@ -126,14 +143,12 @@ def solve(
     monitor = search.monitor
     best = search.take(chain(first, _attempts(job, options, monitor)))
     advice = outcome.advice(search.made, options, monitor.out_of_digits)
-    if (
-        best is None and options.raw and job.box
-    ):  # the solver gave no point, so the origin stands in
+    if best is None and options.raw and job.box:  # the origin stands in for the missing point
         monitor.problem = job.box.qp
         best = Attempt(job.box.answer(monitor.latest(), polished=False), search.made[-1].route)
     if best is None or best.answer is None:
         raise outcome.no_answer(job.form, search.made[-1].route, search.stopped, advice)
-    history = ()
+    history: tuple[Iterate, ...] = ()
     if job.box:
         objectives = job.box.box.objectives
         history = tuple(Iterate(i, s, *objectives(*bounds)) for i, s, *bounds in monitor.history)

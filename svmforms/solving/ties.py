@@ -26,7 +26,7 @@ def _as_good(found: ConeAnswer, answer: ConeAnswer) -> ConeAnswer:
 def _netted(answer: ConeAnswer) -> ConeAnswer:
     """α and α* each less what they share. On a tube of no width only their difference is unique."""
     reading, z = answer.reading, answer.verdict.z
-    pair = [reading.standard.rows.get(name, []) for name in ("alpha", "alpha_star")]
+    pair = [reading.standard.rows.get(name, np.empty(0)) for name in ("alpha", "alpha_star")]
     if any(len(rows) != reading.statement.training.data.N for rows in pair):
         return answer
     rows, elimination = np.array(pair), reading.elimination

@@ -86,7 +86,8 @@ def admitted(
 ) -> Statement:
     """The primal, refused if it is not convex, or gives its kernel no meaning.
 
-    If it is ``to_solve``, it must also use f and the weights. A kernel's features are computed only if they are asked for, here or by the statement.
+    If it is ``to_solve``, it must also use f and the weights. A kernel's features are computed only
+    if they are asked for, here or by the statement.
     """
     owner, kernel = type(form).__name__, training.space.kernel
     data = _Watched(*(getattr(training.data, part.name) for part in fields(Data)))

@@ -12,7 +12,7 @@ from svmforms.arrays import Array, Matrix, row_lengths
 
 
 class Affine(NamedTuple):
-    """Entry i is Σₖ coefs[k, i]·ξ[columns[k, i]] + constant[i]. Matrices are laid out by columns."""
+    """Entry i is Σₖ coefs[k, i]·ξ[columns[k, i]] + constant[i]. A matrix goes by columns."""
 
     columns: Array
     coefs: Array

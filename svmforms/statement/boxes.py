@@ -1,4 +1,4 @@
-"""A statement whose dual is a box: its margin problem, and its names for that problem's solution."""
+"""A statement whose dual is a box: its margin problem, and its names for the solution."""
 
 from __future__ import annotations
 
@@ -147,4 +147,6 @@ class LoweredBox(Box):
         names, net = self.lowering.names, self.lowering.net
         if set(names) <= set(multipliers):
             return np.array([multipliers[name] for name in names])
-        return np.maximum(self.problem.signs * multipliers[net], 0) if net in multipliers else None
+        if net is None or net not in multipliers:
+            return None
+        return np.maximum(self.problem.signs * multipliers[net], 0)

@@ -27,8 +27,9 @@ def _constant(X: Matrix, name: str) -> cp.Constant:
 class DecisionFunction:
     """f(x) = w·φ(x) + b on the training points, as cvxpy expressions.
 
-    With a kernel, ``features`` is a factor of the Gram matrix. With several ``classes``, y holds their indices, and w, b and the values have a column for each.
-    ``beside`` makes the functions that ``another`` asks for, whose variables carry their ``name``.
+    With a kernel, ``features`` is a factor of the Gram matrix. With several ``classes``, y holds
+    their indices, and w, b and the values have a column for each. ``beside`` makes the functions
+    that ``another`` asks for, whose variables carry their ``name``.
     """
 
     def __init__(
@@ -105,9 +106,9 @@ class FeaturesNeeded(Exception):
 class LinkedFunction(DecisionFunction):
     """A function whose ``values`` are variables, which the caller ties to w and b.
 
-    The multiplier of that tie is each point's pull on f, whatever form the statement takes. Unless it
-    is ``explicit``, a kernel gets no ``space`` of features. Only the length of its w matters then,
-    so w is given any ``dimension``.
+    The multiplier of that tie is each point's pull on f, whatever form the statement takes. Unless
+    it is ``explicit``, a kernel gets no ``space`` of features. Only the length of its w matters
+    then, so w is given any ``dimension``.
     """
 
     def __init__(
@@ -140,7 +141,7 @@ class LinkedFunction(DecisionFunction):
         return cp.Variable((len(self.y), *self.columns), name=f"f{self.suffix}")
 
     def written_out(self, C: Matrix) -> cp.Expression | None:
-        """C @ w in terms of the values, if C is the features, times ±1 in each row, or some rows."""
+        """C @ w in terms of the values, if C is rows of the features, each times ±1."""
         if self.space is None or C.ndim != 2 or not self.space.kernel.explicit:
             return None
         X, product = self.features, self.values - self._intercepts

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
 
 import cvxpy as cp
@@ -101,7 +101,7 @@ def require_semidefinite(P: Matrix, owner: str) -> None:
         )
 
 
-def coordinate_use(program: Program, functions: list[DecisionFunction]) -> str | None:
+def coordinate_use(program: Program, functions: Sequence[DecisionFunction]) -> str | None:
     """A term that changes when the features are rotated, or None if only ‖w‖₂ and f matter."""
     weights = [f.w for f in functions]
     lengths = {id(vars(f).get(name)) for f in functions for name in ("norm", "norm2")}
@@ -158,7 +158,7 @@ def coordinate_use(program: Program, functions: list[DecisionFunction]) -> str |
 
 
 def require_kernel_valid(
-    program: Program, functions: list[DecisionFunction], kernel: object, owner: str
+    program: Program, functions: Sequence[DecisionFunction], kernel: object, owner: str
 ) -> None:
     """Raise if the statement needs the coordinates of w, which this kernel does not fix."""
     use = coordinate_use(program, functions)

@@ -97,7 +97,7 @@ class Reader:
         return named
 
     def read(self, e: cp.Expression, summed: bool = False) -> Affine:
-        """An expression. ``summed`` says that only linear atoms lie between it and the objective."""
+        """An expression. It is ``summed`` if only linear atoms lead from it to the objective."""
         found = self._read.get((id(e), False)) or self._read.get((id(e), summed))
         if found is None:
             before = self.marked
@@ -126,7 +126,7 @@ class Reader:
         return self._slack(e, kind) if found is None else found
 
     def _variable(self, v: cp.Variable) -> Affine:
-        has, places = v.attributes, numbered(v.shape)
+        has, places, plain = v.attributes, numbered(v.shape), False
         if has["symmetric"] or has["PSD"] or has["NSD"]:
             places = np.minimum(places, places.T)
         elif has["diag"]:
@@ -136,8 +136,8 @@ class Reader:
             mask[tuple(v.sparse_idx)] = True
             places = np.where(mask, places, -1)
         else:
-            places = None
-        if places is None:
+            plain = True
+        if plain:
             x = self.new(v.size)
         else:
             index = np.unique(np.maximum(places, 0).ravel("F"), return_inverse=True)[1]
@@ -259,11 +259,12 @@ class Reader:
         args = [self.read(arg) for arg in c.args]
         if kind == "SOC":
             shape = c.args[1].shape
-            return self._second_order(*args, along(shape, c.axis if len(shape) == 2 else None))
+            table = along(shape, c.axis if len(shape) == 2 else None)
+            return self._second_order(args[0], args[1], table)
         if kind == "PSD" and c.args[0].ndim == 2:
             return self._semidefinite(args[0], c.args[0].shape)
         if kind in ("ExpCone", "PowCone3D"):
-            count, alpha = args[0].size, np.ravel(c.alpha.value, "F") if kind != "ExpCone" else []
+            count, alpha = args[0].size, np.ravel(c.alpha.value if kind != "ExpCone" else [], "F")
             entries = joined(args).taken(numbered((count, 3)).ravel("C"))
             exponents = [(a, 1 - a) for a in np.resize(alpha, count if len(alpha) else 0)]
             return self.require("power" if exponents else "exp", entries, (count, 3), *exponents)

@@ -28,7 +28,7 @@ class TwoC(sf.Classification):
 
 @case(TwoC())
 def _(p, X, y, s):
-    w, b, m = linear(X, y)
+    w, _b, m = linear(X, y)
     return cp.Problem(cp.Minimize(half(w) + hinge(s * np.where(y > 0, p.Cp, p.Cm), m)))
 
 
@@ -87,7 +87,7 @@ class Reject(sf.Classification):
 
 @case(Reject())
 def _(p, X, y, s):
-    w, b, m = linear(X, y)
+    w, _b, m = linear(X, y)
     return cp.Problem(
         cp.Minimize(half(w) + p.C * s @ cp.maximum(0, 1 - m, 1 - (1 - p.d) / p.d * m))
     )
@@ -105,7 +105,7 @@ class Prior(sf.Classification):
 
 @case(Prior(), takes_kernel=False)
 def _(p, X, y, s):
-    w, b, m = linear(X, y)
+    w, _b, m = linear(X, y)
     return cp.Problem(cp.Minimize(half(w - np.array(p.w0)) + p.C * hinge(s, m)))
 
 
@@ -122,7 +122,7 @@ class Expectile(sf.Regression):
 
 @case(Expectile(), "numbers")
 def _(p, X, y, s):
-    w, b, f = linear(X)
+    w, _b, f = linear(X)
     return cp.Problem(
         cp.Minimize(
             half(w) + p.C * s @ (p.tau * cp.pos(y - f) ** 2 + (1 - p.tau) * cp.pos(f - y) ** 2)
@@ -144,7 +144,7 @@ class CVaR(sf.Classification):
 
 @case(CVaR())
 def _(p, X, y, s):
-    w, b, m = linear(X, y)
+    w, _b, m = linear(X, y)
     rho = cp.Variable()
     return cp.Problem(cp.Minimize(-rho + s @ cp.pos(rho - m) / (p.nu * s.sum())), [cp.norm(w) <= 1])
 
@@ -165,7 +165,7 @@ class NeymanPearson(sf.Classification):
 
 @case(NeymanPearson())
 def _(p, X, y, s):
-    w, b, m = linear(X, y)
+    w, _b, m = linear(X, y)
     P, Q = s * (y > 0), s * (y < 0)
     return cp.Problem(
         cp.Minimize(half(w) + p.C * hinge(P / P.sum(), m)), [hinge(Q / Q.sum(), m) <= p.level]
@@ -187,7 +187,7 @@ class DWD(sf.Classification):
 
 @case(DWD())
 def _(p, X, y, s):
-    w, b, m = linear(X, y)
+    w, _b, m = linear(X, y)
     z = cp.Variable(len(y), nonneg=True)
     return cp.Problem(cp.Minimize(s @ (cp.inv_pos(m + z) + p.C * z)), [cp.norm(w) <= 1])
 
@@ -216,7 +216,7 @@ class LDM(sf.Classification):
 
 @case(LDM())
 def _(p, X, y, s):
-    w, b, m = linear(X, y)
+    w, _b, m = linear(X, y)
     q, mean = s / s.sum(), cp.Variable()
     return cp.Problem(
         cp.Minimize(half(w) + p.lam1 * q @ cp.square(m - mean) - p.lam2 * mean + p.C * hinge(s, m)),
@@ -241,7 +241,7 @@ class GroupLasso(sf.Classification):
 
 @case(GroupLasso(), takes_kernel=False)
 def _(p, X, y, s):
-    w, b, m = linear(X, y)
+    w, _b, m = linear(X, y)
     return cp.Problem(
         cp.Minimize(p.lam * sum(cp.norm(w[g]) for g in groups(w.size)) + hinge(s / s.sum(), m))
     )
@@ -261,7 +261,7 @@ class Fused(sf.Classification):
 
 @case(Fused(), takes_kernel=False)
 def _(p, X, y, s):
-    w, b, m = linear(X, y)
+    w, _b, m = linear(X, y)
     return cp.Problem(
         cp.Minimize(p.l1 * cp.norm1(w) + p.l2 * cp.norm1(cp.diff(w)) + hinge(s / s.sum(), m))
     )
@@ -279,7 +279,7 @@ class SignConstrained(sf.Classification):
 
 @case(SignConstrained(), takes_kernel=False)
 def _(p, X, y, s):
-    w, b, m = linear(X, y)
+    w, _b, m = linear(X, y)
     return cp.Problem(cp.Minimize(half(w) + p.C * hinge(s, m)), [w >= 0])
 
 
@@ -303,7 +303,7 @@ class SMM(sf.Classification):
 
 @case(SMM(), takes_kernel=False)
 def _(p, X, y, s):
-    w, b, m = linear(X, y)
+    w, _b, m = linear(X, y)
     return cp.Problem(
         cp.Minimize(
             half(w)
@@ -374,7 +374,7 @@ class Laplacian(sf.Classification):
 
 @case(Laplacian(), extra=mask, needs_points=True)
 def _(p, X, y, s, free, points):
-    w, b, m = linear(X[~free], y[~free])
+    w, _b, m = linear(X[~free], y[~free])
     G = incidence(points) @ X
     return cp.Problem(
         cp.Minimize(
@@ -427,7 +427,7 @@ class Twin(sf.Classification):
 def _(p, X, y, s):
     total = 0
     for c in 1, -1:
-        w, b, f = linear(X)
+        w, _b, f = linear(X)
         total += (
             s[y == c] @ cp.square(f[y == c]) / 2
             + p.C * hinge(s[y != c], -c * f[y != c])
@@ -505,7 +505,7 @@ def _(p, X, y, s, points):
     poly = PolynomialFeatures(2).fit(points)
     e = poly.powers_
     G = poly.transform(points) * np.sqrt(np.where((e.max(1) == 1), 2, 1) * 0.1 ** e.sum(1))
-    w, b, m = linear(X, y)
+    w, _b, m = linear(X, y)
     v = cp.Variable(G.shape[1])
     return cp.Problem(
         cp.Minimize(
@@ -535,7 +535,7 @@ class NonCrossing(sf.Regression):
 def _(p, X, y, s):
     total, fs = 0, []
     for tau in 0.4, 0.5, 0.6:
-        w, b, f = linear(X)
+        w, _b, f = linear(X)
         total += half(w) + p.C * s @ cp.maximum(tau * (y - f), (tau - 1) * (y - f))
         fs.append(f)
     return cp.Problem(cp.Minimize(total), [fs[0] <= fs[1], fs[1] <= fs[2]])

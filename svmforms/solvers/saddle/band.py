@@ -36,7 +36,7 @@ class Found(NamedTuple):
 
 
 class Choice(NamedTuple):
-    """The rows that are ``kept``. The others have their β ``held``, or are on their ``curved`` piece.
+    """The rows that are ``kept``. The others have β ``held``, or are on a ``curved`` piece.
 
     ``width`` is how far the optimum may be, as a share of the sizes to expect.
     """
@@ -63,7 +63,7 @@ class Band:
         self.units = self._units(sizes, cost)
         # A square is the same at every x. So is a loss without a price, or without a variable.
         squares = saddle.boxed & (saddle.d > 0) & np.isinf(saddle.lo) & np.isinf(saddle.hi)
-        self.folded = squares & policy.folds(np.count_nonzero(squares), self.n)
+        self.folded = squares & policy.folds(squares.sum(), self.n)
         self.held = np.where(saddle.lengths == 0, saddle.response(-saddle.t), saddle.lo)
         fixed = saddle.boxed & ((saddle.lengths == 0) | (saddle.lo == saddle.hi))
         fixed &= np.isfinite(self.held)
@@ -125,7 +125,7 @@ class Band:
         width: float = 1.0,
         **changes: Array,
     ) -> Part:
-        """The problem in the rows ``kept``, with the others ``held`` or on their ``curved`` piece."""
+        """The problem in the rows ``kept``, with the others ``held`` or on a ``curved`` piece."""
         saddle, rows, (P, q) = self.saddle, np.flatnonzero(kept), self._fixed
         if curved is not None and curved.any():
             more, slope = self._quadratic(np.flatnonzero(curved))
@@ -135,12 +135,10 @@ class Band:
         given = {"t": saddle.t, "d": saddle.d, "lo": saddle.lo, "hi": saddle.hi}
         given |= {"rho": self.units.rho, "beta": self.units.beta} | changes
         t, d, lo, hi, rho, beta = (values[rows] for values in given.values())
-        return Part(
-            P, self.tie.pulled_back(q + held @ saddle.R), Design(saddle.R[rows], self.tie), t, d, lo,
-            hi, saddle.limits._replace(N=N),
-            tuple(term._replace(places=place[term.places]) for term in saddle.smooth),
-            Units(rho * width, beta, self.units.s, self.units.z), self.lasting[rows],
-        )  # fmt: skip
+        q, D = self.tie.pulled_back(q + held @ saddle.R), Design(saddle.R[rows], self.tie)
+        smooth = tuple(term._replace(places=place[term.places]) for term in saddle.smooth)
+        limits, units = saddle.limits._replace(N=N), self.units._replace(rho=rho * width, beta=beta)
+        return Part(P, q, D, t, d, lo, hi, limits, smooth, units, self.lasting[rows])
 
     def _from_a_sample(self, count: int) -> Path:
         """x for ``count`` of the losses, each of which stands for its share of the others."""
@@ -179,7 +177,7 @@ class Band:
     def answers(self) -> Iterator[Found]:
         """The optimum, and then ever more careful tries at it."""
         losses = len(self.losses)
-        sample, count = policy.sample_and_band(losses, np.count_nonzero(self.open) - losses, self.n)
+        sample, count = policy.sample_and_band(losses, self.open.sum() - losses, self.n)
         last, least, rough = self._from_a_sample(sample) if sample else None, 0, sample < losses
         whole = last if sample == losses else None
         while last is not None and count < policy.WIDEST_BAND * losses:

@@ -76,7 +76,7 @@ class Blocks:
         self.single = size == 1
         order = np.argsort(size * m + block, kind="stable")
         across, down, start, places = np.zeros(m, np.intp), np.zeros(m, np.intp), 0, []
-        for p in np.flatnonzero(np.bincount(size)):
+        for p in np.flatnonzero(np.bincount(size)).tolist():
             members = order[size[order] == p].reshape(-1, p).T
             step = np.arange(p)[:, None] * members.shape[1]
             across[members], down[members] = step, start + p * step + np.arange(members.shape[1])

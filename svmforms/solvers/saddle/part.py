@@ -64,7 +64,8 @@ class Design:
 
     @cached_property
     def _magnitude(self) -> Matrix:
-        return abs(Product((self.R, self.tie)) if self.dense is None else self.dense).T
+        D: Matrix = Product((self.R, self.tie)) if self.dense is None else self.dense
+        return abs(D).T
 
     def around(self, M: Matrix) -> Array:
         """The lower triangle of DᵀMD, for a definite M: sparse, or the entries of a diagonal."""

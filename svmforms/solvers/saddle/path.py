@@ -1,4 +1,4 @@
-"""Mehrotra's interior-point method for a ``Part``, and Newton's method on the face that it finds."""
+"""Mehrotra's interior-point method for a ``Part``, and Newton's method on the face it finds."""
 
 from __future__ import annotations
 
@@ -24,6 +24,10 @@ class Path:
     It starts from x = 0, or from where an ``earlier`` path on other rows has got to. The weights
     are the products at the start, which is therefore on the path.
     """
+
+    start: Iterate
+    point: Iterate
+    weights: Array
 
     def __init__(
         self, part: Part, watch: Callable[[Array], None], earlier: Path | None = None
@@ -93,7 +97,7 @@ class Path:
         return not len(part.z0)
 
     def polished(self) -> tuple[Iterate, bool]:
-        """The optimum on the nearest face, with exact zeros in s and z, and whether it was reached."""
+        """The optimum on the nearest face, with exact zeros in s and z, and if it was reached."""
         part, point, linear = self.part, self.point, slice(self.part.linear)
         s_size, z_size = part.sizes
         share = np.clip(self.size / self.weights.sum(), 1e-8, 1) if len(z_size) else 1.0

@@ -66,7 +66,8 @@ def improve(
     b = np.zeros(len(qp.sums))
     K, rows_and_box = np.ascontiguousarray(K), (points.astype(np.uint32), t, d, lo, hi, group)
     if not len(b):
-        return *descend_singly(K, rows_and_box, beta, values, tol, most), b
+        steps, violation = descend_singly(K, rows_and_box, beta, values, tol, most)
+        return steps, violation, b
     cache = np.empty(min((n + 3) * (n + len(b) * LANES), CACHE), np.float32)
     steps, violation = descend(K, rows_and_box, beta, values, b, tol, reach, most, cache)
     return steps, violation, b
