@@ -109,7 +109,7 @@ def _estimator(p: Problem) -> Any:
     return SVMClassifier(p.form).fit(*p.data)
 
 
-def _lowered_zoo(p: Problem) -> Any:
+def _boxed_zoo(p: Problem) -> Any:
     data = {"classification": p.data, "regression": (p.X, p.f), "unlabelled": (p.X + 3,)}
     forms = (
         zoo.LSSVM,
@@ -122,7 +122,7 @@ def _lowered_zoo(p: Problem) -> Any:
     return [form(kernel=p.kernel).solve(*data[form.task]) for form in forms]
 
 
-def _stated_zoo(p: Problem) -> Any:
+def _banded_zoo(p: Problem) -> Any:
     forms = [
         (zoo.ElasticNetSVC(), {}),
         (zoo.RobustSVC(), {}),
@@ -158,8 +158,8 @@ CASES = [
     Case("`derive_dual`", lambda p: str(sf.derive_dual(p.form, *p.data))),
     Case("`derive_dual`", lambda p: str(sf.derive_dual(p.form, *p.data)), kernel=RBF),
     Case("`exact`", lambda p: p.sol.exact()),
-    Case("zoo: the six with a lowering", _lowered_zoo),
-    Case("zoo: four through cvxpy", _stated_zoo),
+    Case("zoo: the six whose dual is a box", _boxed_zoo),
+    Case("zoo: four on a band", _banded_zoo),
     Case("zoo: `CrammerSinger`", lambda p: zoo.CrammerSinger().solve(p.X, p.classes), most=MIDDLE),
     Case("`plot.boundary`", lambda p: _png(plot.boundary(p.sol)), "a scatter plot"),
     Case("`plot.kkt`", lambda p: _png(plot.kkt(p.sol)), "a scatter plot", RBF),

@@ -8,6 +8,7 @@ import numpy as np
 import svmforms as sf
 from benchmarks.harness import table, timed, verdict
 from tests.literature import CASES
+from tests.statements import route_of
 
 RBF = sf.RBF(1 / 12)
 # A statement whose dual is a box, and the built-in that has as many rows and the same kind of loss
@@ -31,17 +32,6 @@ def _solver(case, N, kernel=None):
     return partial(form.solve, X, y, **extra)
 
 
-def _route(solution):
-    route = solution.route
-    return (
-        "band"
-        if route.reason.startswith("it has")
-        else "box"
-        if route.side == "both"
-        else route.solver
-    )
-
-
 def against_cvxpy(N, kernel=None, names=CASES):
     """Plain cvxpy runs Clarabel at its default tolerances, and checks nothing."""
     for name in names:
@@ -54,7 +44,7 @@ def against_cvxpy(N, kernel=None, names=CASES):
         ours, solution = timed(solve)
         theirs, value = timed(lambda: case.plain(X, y, np.ones(N), extra, kernel).solve("CLARABEL"))  # noqa: B023
         assert np.isclose(solution.primal_objective, value, rtol=1e-5), name
-        yield name, _route(solution), ours, f"{solution.gap:.0e}", theirs, theirs / ours
+        yield name, route_of(solution), ours, f"{solution.gap:.0e}", theirs, theirs / ours
 
 
 def against_built_ins(N, kernel=None):

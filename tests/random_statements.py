@@ -16,7 +16,7 @@ from joblib import Parallel, delayed
 from scipy import sparse
 
 import svmforms as sf
-from tests.statements import stating
+from tests.statements import route_of, stating
 from tests.stress import points
 
 AGREE = 1e-6  # what plain cvxpy's own answers are good for
@@ -116,9 +116,7 @@ def draw(seed):
 
     task, kernel = rng.choice(list(LOSSES), p=[0.55, 0.35, 0.1]), rng.random() < 0.2
     loss = one(LOSSES[task])
-    most = (
-        300 if kernel or loss == "variance" else 9000
-    )  # plain cvxpy needs an N × N block for these
+    most = 300 if kernel or loss == "variance" else 9000  # plain cvxpy needs an N × N block
     sizes = [rng.integers(8, 20), rng.integers(20, 200), rng.integers(200, most)]
     N = int(rng.choice(sizes, p=[0.2, 0.72, 0.08]))
     X = points(rng, N, int(rng.choice([1, 2, 3, 5, 12])))
@@ -136,9 +134,7 @@ def draw(seed):
     X = X * factors.get(scale, 1) + (scale == "offset") * 10 ** rng.uniform(0, 3, n)
     gamma = 10 ** rng.uniform(-1, 1) / ((X - X[0]).var(axis=0).sum() or 1) if kernel else None
     parts = one(ROUND if kernel else PENALTIES, 0.35), one(FREE if kernel else CONSTRAINTS, 0.4)
-    if (
-        loss == "nu" and task == "classification"
-    ):  # a penalty of degree one would leave it unbounded
+    if loss == "nu" and task == "classification":  # a penalty of degree one leaves it unbounded
         parts = "ridge", parts[1]
     C, spelling = 10 ** rng.uniform(-2, 2), one(SPELLINGS)
     return Case(task, loss, *parts, spelling, X, y, s, C, gamma, rng.random() < 0.1)
@@ -265,18 +261,11 @@ def outcome(seed):
         warnings.simplefilter("ignore")
         (theirs, attained), true = plain.solve(), plain.at(solution)
     allowed = AGREE * max(abs(ours), 1e-3 * case.C)
-    reason = solution.route.reason
-    route = (
-        solution.route.solver
-        if solution.route.side != "both"
-        else "band"
-        if "it has" in reason
-        else "box"
-    )
+    route = route_of(solution)
     if not (abs(true - ours) <= allowed and bound <= attained + allowed and solution.kkt().ok):
         return route, "WRONG", f"{ours=}, {true=}, {bound=}, {attained=}"
     if abs(ours - theirs) <= allowed:
-        return route, "agrees", reason
+        return route, "agrees", solution.route.reason
     return route, "better" if ours < attained else "DISAGREES", f"{ours=}, {theirs=}, {attained=}"
 
 

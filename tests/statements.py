@@ -15,7 +15,7 @@ def stating(statement, base=sf.Classification, **parameters):
 
 
 def primal_only(form):
-    """The same formulation without its dual and its lowering."""
+    """The same formulation without its dual and its direct lowering, so that it is read."""
     kind = type(form)
     bare = dataclass(frozen=True)(type("Bare", (kind,), {"state_primal": kind.state_primal}))
     return bare(**vars(form))
@@ -45,3 +45,11 @@ def sample(N=40, n=3, seed=0):
     X = rng.normal(size=(N, n)) + 0.6 * y[:, None]
     weights = np.r_[1, 2, rng.integers(0, 4, N - 4), 0, 0].astype(float)
     return X, y, X[:, 0] + rng.normal(size=N) / 2, weights
+
+
+def route_of(solution):
+    """The word box or band, or the name of the general solver."""
+    route = solution.route
+    if route.side != "both":
+        return route.solver
+    return "band" if route.reason.startswith("it has") else "box"

@@ -15,7 +15,8 @@ from svmforms.problems.cone_program import ConeProgram
 class Scaling:
     """x = columns∘x′, with each row multiplied by ``rows`` and the objective divided by ``cost``.
 
-    All are powers of two, so the scaled program is exactly the same problem.
+    The rows of a cone share one factor, so the scaled program is the same problem. It is exactly so
+    if all are powers of two.
     """
 
     columns: Array
@@ -36,12 +37,13 @@ class Scaling:
 
     @classmethod
     def expected(cls, program: ConeProgram, tied: Array) -> Scaling:
-        """The sizes alone, for a program that is held by rows and will not be rescaled.
+        """The sizes to expect in a program that is held by rows, and not rounded.
 
         ``tied`` is the mean square of each variable's entries in the rows that it lacks.
         """
         columns, unit, cost = _sizes(program, program.A.indices, 1.0, tied)
-        return cls(columns, 1 / np.maximum(program.magnitudes[1] @ columns, 1e-9 * unit), cost)
+        rows = program.cones.pooled(program.magnitudes[1] @ columns, np.maximum)
+        return cls(columns, 1 / np.maximum(rows, 1e-9 * unit), cost)
 
     def apply(self, program: ConeProgram) -> ConeProgram:
         """The program in these units."""

@@ -95,6 +95,7 @@ class Answer(Protocol):
     def places(self) -> Places:
         """Where the points lie."""
 
+    @property
     def settled(self) -> tuple[Answer, tuple[Any, Any]]:
         """The conventional one of several optima, and the interval in which b is optimal."""
 

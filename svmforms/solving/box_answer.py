@@ -148,6 +148,7 @@ class BoxAnswer:
         at_bound = np.asarray(self._table((beta == box.hi) | (beta == box.lo), True).all(axis=0))
         return Places(self.box.zone(fit.f, fit.rho, fit.scale), fit.scale * tolerance, at_bound)
 
+    @cached_property
     def settled(self) -> tuple[BoxAnswer, tuple[float, float]]:
         """Itself: the polish has netted α and α*, and put b in the middle."""
         certificate, b = self.certificate, self._fit.b

@@ -181,6 +181,7 @@ class ConeAnswer:
         at_bound[owners[weak]] = True
         return Places(zone, float(rough * size + 256 * EPS * np.abs(f).max()), at_bound[:-1])
 
+    @cached_property
     def settled(self) -> tuple[ConeAnswer, tuple[Any, Any]]:
         answer, interval = ties.settled(self) if self.polished and self.proved else (self, None)
         return answer, interval or (answer.functions[0].b,) * 2

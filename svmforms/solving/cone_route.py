@@ -27,11 +27,10 @@ from svmforms.statement.reading import Reading
 class ConeProblem:
     """A statement with all its features, in standard form.
 
-    ``reason`` says why it is no box. Without ``centred``, the features keep their offsets.
+    Without ``centred``, the features keep their offsets.
     """
 
     reading: Reading
-    reason: str
     centred: bool = True
 
     @cached_property
@@ -71,10 +70,10 @@ class ConeProblem:
         program = scaling.apply(self.program)
         return Run(scaling, program, judge(program, *scaling.scaled(x, z)))
 
-    def attempts(self, options: Options, monitor: Monitor) -> Iterator[Attempt]:
-        """The interior-point method's answers."""
+    def attempts(self, options: Options, monitor: Monitor, reason: str) -> Iterator[Attempt]:
+        """The interior-point method's answers, with the ``reason`` for choosing it."""
         elimination, sizes = self.reading.elimination, self._sizes
-        saddle, reason = elimination.saddle, "named" if options.solver else f"it has {self.reason}"
+        saddle, reason = elimination.saddle, "named" if options.solver else reason
         reason += "; it takes no warm start" if options.warm_start is not None else ""
         monitor.route = Route("both", "interior", reason, polish="active set")
 

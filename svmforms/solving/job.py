@@ -52,7 +52,7 @@ class Job:
         reading = self.reading or Reading(
             statement, StandardForm(statement.program, statement.functions)
         )
-        return ConeProblem(reading.for_solvers(statement, smooth, centred), self.reason, centred)
+        return ConeProblem(reading.for_solvers(statement, smooth, centred), centred)
 
     def obstacle(self, cone: ConeProblem) -> str | None:
         """Why the cone program must go whole to a general solver, if it must."""

@@ -70,6 +70,7 @@ class Search:
         answer, tol = attempt.answer, self.options.tol
         if answer is None or not self.passes(attempt):
             return attempt
+        answer = answer.settled[0]
         program, doubt = answer.statement.program, 0.0 if answer.proved else tol
         found = objection(program, answer.values, answer.objectives, tol, answer.sizes, doubt)
         return attempt._replace(objection=found and f"the statement itself disagrees: {found}")
@@ -100,7 +101,7 @@ def _attempts(
         if options.solver or not policy.last_resort(job.training.space, job.box.box.relaxed):
             return
         if job.reading and not job.obstacle(own := job.cone(smooth=True)):
-            yield from own.attempts(options, monitor)
+            yield from own.attempts(options, monitor, f"{monitor.route.solver} fell short")
         reason = f"{monitor.route.solver} fell short"
         yield from _whole(job, Options("primal", tol=options.tol), monitor, None, reason)
 
@@ -116,8 +117,8 @@ def _without_a_box(
     whole = partial(_whole, job, Options("primal", tol=options.tol), monitor, cone)
     if not obstacle:
         if not options.solver and policy.quicker_whole(own.reading.elimination.saddle, own.tie):
-            yield from islice(whole(f"it has {own.reason}, and few points"), 1)
-        yield from own.attempts(options, monitor)
+            yield from islice(whole(f"it has {job.reason}, and few points"), 1)
+        yield from own.attempts(options, monitor, f"it has {job.reason}")
     if not options.solver:
         yield from whole(obstacle or "interior fell short")
 

@@ -228,13 +228,19 @@ class Band:
             np.count_nonzero(np.where(choice.curved[far], ~inside, beta != choice.held[far]))
         )
 
+    def _at_origin(self, part: Part, point: Iterate) -> bool:
+        """Whether x is only the rounding error of the sum that gives it."""
+        curvature = part.P if part.P.ndim == 1 else part.P.diagonal()
+        terms = part.D.bound(np.abs(point.beta)) / np.where(curvature > 0, curvature, np.inf)
+        sizes = self._sizes[self.tie.values :]
+        return bool((np.abs(point.x) <= 16 * EPS * sizes * (4 + (terms / sizes).max())).all())
+
     def _found(self, part: Part, point: Iterate, choice: Choice) -> Found:
         """A part's solution among all the rows."""
         kept, held, curved, _ = choice
         saddle, x, beta, R = self.saddle, point.x.copy(), held.copy(), part.D.R
-        x *= (
-            np.abs(x) > 64 * EPS * self._sizes[self.tie.values :]
-        ).any()  # an optimum at the origin
+        at_origin = self._at_origin(part, point)
+        x *= not at_origin
         # A row that fixes one variable, as |w| does at its kink, fixes it exactly.
         single = np.flatnonzero((row_lengths(R) == 1) & (part.d == 0) & (part.Nt @ point.s == 0))
         single = single[~np.isin(single, [k for term in part.smooth for k in term.places])]
@@ -247,6 +253,9 @@ class Band:
             beta[curved] = saddle.response(self._rho(x), np.flatnonzero(curved))
         s, z = np.empty((2, len(part.order)))
         s[part.order], z[part.order] = point.s[part.bounds :], point.z[part.bounds :]
+        if at_origin:  # where nothing else shows how small a rounding error is
+            for values, unit in (s, self.units.s), (beta, self.units.beta):
+                values[np.abs(values) <= 64 * EPS * unit] = 0
         return Found(x, beta, s, z)
 
 

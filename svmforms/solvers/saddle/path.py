@@ -14,6 +14,7 @@ from svmforms.solvers.saddle.part import Iterate, Part
 MOST_STEPS, MOST_POLISHES = 100, 25
 TO_THE_WALL = 0.99  # the share of the longest step that is taken
 POLISHED = 3e-14  # a relative residual that is only rounding
+PROMISING = 1e-12  # and one that the certificate may still accept
 TRUSTED = 4.0  # the change in a smooth loss's argument over which its quadratic model holds
 SOFTEST, STIFFEST = 1e-8, 1e6  # W on a face, in its own units, where it should be 0 and ∞
 
@@ -129,7 +130,7 @@ class Path:
             point = _moved(point, step, self._trusted(point, step))
             v = point.z / z_size - point.s / s_size
             self.watch(point.x)
-        return best, least <= POLISHED
+        return best, least <= PROMISING
 
     def _on_bounds(self, point: Iterate) -> Iterate:
         """The point with β exactly on each bound whose z is zero."""

@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 import svmforms as sf
 from svmforms.analysis.homotopy import careful, follow
 from svmforms.runtime import progress
-from tests.test_path import assert_right
+from tests.analysis.test_path import assert_right
 
 
 def noisy(N, n=6):

@@ -33,7 +33,7 @@ def test_one_row_too_many(limit, attempt):
         assert tracemalloc.get_traced_memory()[1] < 50e6
     finally:
         tracemalloc.stop()
-    assert f"| {limit:,} |" in (Path(__file__).parents[1] / "README.md").read_text(encoding="utf-8")
+    assert f"| {limit:,} |" in (Path(__file__).parents[2] / "README.md").read_text(encoding="utf-8")
 
 
 def test_fractions_up_to_their_limit_and_no_further():
