@@ -17,7 +17,7 @@ from scipy import sparse
 
 from svmforms.arrays import Array, Matrix, dense
 from svmforms.statement import linear_atoms
-from svmforms.statement.affine import Affine, joined
+from svmforms.statement.affine import Affine, as_rows, joined
 from svmforms.statement.linear_atoms import along, broadcast, numbered
 from svmforms.statement.program import written
 
@@ -168,7 +168,7 @@ class Reader:
                 return _pooled(self._square(self.read(inner.args[0])), inner)
             return self._square(self.read(inner))
         if kind == "quad_over_lin" and e.args[1].is_constant():
-            return _pooled(self._square(self.read(inner)), e).times(1 / _value(e.args[1]).item())
+            return self._sum_of_squares(e).times(1 / _value(e.args[1]).item())
         if kind == "QuadForm":
             x, M = self.read(inner), _value(e.args[1])
             return self._mark("form", x if _is_plain(x) else self.name(x), 1, (M + M.T) / 2)
@@ -184,6 +184,15 @@ class Reader:
         if kind in ("logistic", "exp") and self.smooth:
             return self._mark(kind, self.name(self.read(inner)), e.size)
         return None
+
+    def _sum_of_squares(self, e: cp.Expression) -> Affine:
+        """Squares of more pairs than there are values, as in a graph, make one quadratic form."""
+        x = self.read(e.args[0])
+        of_values = x.terms == 2 and 0 <= x.columns.min() <= x.columns.max() < self.kept < x.size
+        if not of_values or e.size > 1 or x.constant.any():
+            return _pooled(self._square(x), e)
+        G = as_rows([x], self.kept)[0]
+        return self._mark("form", Affine.of(np.arange(self.kept)), 1, (G.T @ G).T)
 
     def _square(self, x: Affine) -> Affine:
         direct = x.terms == 1 and x.columns.min(initial=self.kept) >= self.kept

@@ -163,5 +163,13 @@ def _objective(e: Affine, reader: Reader) -> tuple[Matrix, Array, float, tuple[S
 def _form(cost: Cost, n: int) -> Matrix:
     """The matrix of xᵀMx in all the variables."""
     x = cost.of
+    if (
+        x.columns.max() == x.size - 1
+        and (x.coefs == 1).all()
+        and (np.diff(x.columns[0]) == 1).all()
+    ):
+        M = sparse.csr_array(cost.M, copy=True)
+        M.resize(n, n)
+        return M
     S = sparse.csr_array((x.coefs[0], x.columns[0], np.arange(x.size + 1)), (x.size, n))
     return (S.T @ sparse.csr_array(cost.M) @ S).tocsr()

@@ -5,11 +5,12 @@ from __future__ import annotations
 from dataclasses import replace
 
 import numpy as np
-from scipy import optimize, sparse
+from scipy import linalg, optimize, sparse
 
 from svmforms.arrays import Array
 from svmforms.certificate.verdict import Verdict, judge
 from svmforms.problems.cone_program import ConeProgram
+from svmforms.solvers import policy
 from svmforms.solvers.conic import driver as backends
 from svmforms.solvers.conic import faces
 from svmforms.solvers.conic.settings import TIGHT
@@ -72,8 +73,12 @@ def extremes(program: ConeProgram, at: Verdict, fixed: Array, column: int) -> li
         return [at.x, at.x]
     tight = (np.arange(len(at.z)) < program.cones.zero) | (at.z > 0) | ~linear
     A, ends = program.A[:, free].tocsr(), []
-    for sign in (1, -1):
-        cost = sign * (np.flatnonzero(free) == column)
+    unit = 1.0 * (np.flatnonzero(free) == column)
+    if len(unit) <= policy.MANY_VARIABLES:  # the tight rows alone may show that it cannot move
+        ways = linalg.null_space((A[tight].T @ A[tight]).toarray(), 1e-12)
+        if np.abs(unit @ ways).max(initial=0) < 1e-9:
+            return [at.x, at.x]
+    for cost in unit, -unit:
         room = np.maximum(at.s[~tight], 0)
         found = optimize.linprog(
             cost, A[~tight], room, A[tight], np.zeros(tight.sum()), (None, None), options=FINE

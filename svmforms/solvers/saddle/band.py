@@ -24,6 +24,7 @@ from svmforms.solvers.saddle.path import Path
 
 # Relative gaps: the sample's, the wide band's, and those at which the narrow band is polished
 SAMPLED, NEARER, TOLERANCES = 1e-2, 1e-3, (1e-8, 1e-11, 1e-14)
+UNCLEAR = 1e-7  # a distance from a kink that the polish may yet take away
 
 
 class Found(NamedTuple):
@@ -72,6 +73,8 @@ class Band:
         self.losses = np.flatnonzero(self.open & saddle.boxed & self.pointwise & kinked)
         self.lasting = np.ones(len(kinked), dtype=bool)
         self.lasting[self.losses] = False
+        self.hard = ~self.lasting & (saddle.hi - saddle.lo == np.inf) & (saddle.d == 0)
+        self._bearing = np.zeros(len(kinked), dtype=bool)
 
     def _units(self, sizes: Array, cost: float) -> Units:
         """ρ is as large as its terms. A loss is worth ``cost``, and any other row somewhat more."""
@@ -137,7 +140,10 @@ class Band:
         t, d, lo, hi, rho, beta = (values[rows] for values in given.values())
         q, D = self.tie.pulled_back(q + held @ saddle.R), Design(saddle.R[rows], self.tie)
         smooth = tuple(term._replace(places=place[term.places]) for term in saddle.smooth)
-        limits, units = saddle.limits._replace(N=N), self.units._replace(rho=rho * width, beta=beta)
+        # The constraints that are left bear the load of all, wherever the optimum may be.
+        hard, limits = self.hard[rows], saddle.limits._replace(N=N)
+        beta = np.where(hard, beta * len(kept) / max(len(rows), 1), beta)
+        units = self.units._replace(rho=np.where(hard, rho, rho * width), beta=beta)
         return Part(P, q, D, t, d, lo, hi, limits, smooth, units, self.lasting[rows])
 
     def _from_a_sample(self, count: int) -> Path:
@@ -155,7 +161,14 @@ class Band:
         d[sample], beta[sample], rest[sample] = d[sample] / weight, beta[sample] * weight, 0
         path = Path(self._part(kept, rest, d=d, lo=lo, hi=hi, beta=beta), self.watch)
         path.follow(SAMPLED)
+        self._remember(kept, path)
         return path
+
+    def _remember(self, kept: Array, path: Path) -> None:
+        """Keep the constraints that bore most in every later band, lest x escape past them."""
+        hard = np.flatnonzero(kept & self.hard)
+        load = np.abs(path.point.beta[self.hard[kept]]) / self.units.beta[hard]
+        self._bearing[hard[np.argsort(-load)[: 10 * self.n]]] = True
 
     def _rho(self, x: Array) -> Array:
         return self.saddle.R @ (self.tie @ x) - self.saddle.t
@@ -185,6 +198,7 @@ class Band:
             path, missed = Path(self._part(*choice), self.watch, last), losses
             if path.follow(NEARER if rough else TOLERANCES[0]):
                 missed = self._missed(choice, path.point.x)
+                self._remember(choice.kept, path)
             if not (missed or rough):
                 yield from self._polished(path, choice)
                 break
@@ -212,7 +226,7 @@ class Band:
         saddle, rho = self.saddle, self._rho(x)
         distance = self._distance(rho)
         width = np.partition(distance, count)[count]
-        far = self.losses[distance > width]
+        far = self.losses[(distance > width) & ~self._bearing[self.losses]]
         kept, held, curved = self.open.copy(), self.held.copy(), np.zeros(len(rho), dtype=bool)
         kept[far], held[far] = False, saddle.response(rho, far)
         curved[far] = (saddle.lo[far] < held[far]) & (held[far] < saddle.hi[far])
@@ -222,11 +236,11 @@ class Band:
     def _missed(self, choice: Choice, x: Array) -> int:
         """How many of the losses that are held would change their piece at x."""
         saddle, far = self.saddle, self.losses[~choice.kept[self.losses]]
-        beta = saddle.response(self._rho(x), far)
+        rho = self._rho(x)
+        far = far[np.abs(rho[far]) > UNCLEAR * self.units.rho[far]]
+        beta = saddle.response(rho, far)
         inside = (saddle.lo[far] < beta) & (beta < saddle.hi[far])
-        return int(
-            np.count_nonzero(np.where(choice.curved[far], ~inside, beta != choice.held[far]))
-        )
+        return int(np.where(choice.curved[far], ~inside, beta != choice.held[far]).sum())
 
     def _at_origin(self, part: Part, point: Iterate) -> bool:
         """Whether x is only the rounding error of the sum that gives it."""
