@@ -96,6 +96,7 @@ class Monitor:
         self._bar.update(self.iterations - self._bar.n)
 
     def close(self) -> None:
-        """Remove the progress bar."""
+        """Remove the progress bar, and drop ``best``, whose cycle would keep the data alive."""
+        self.best = lambda: None
         if self._bar is not None:
             self._bar.close()

@@ -96,8 +96,12 @@ class Answer(Protocol):
         """Where the points lie."""
 
     @property
-    def settled(self) -> tuple[Answer, tuple[Any, Any]]:
-        """The conventional one of several optima, and the interval in which b is optimal."""
+    def settled(self) -> Answer:
+        """The conventional one of several optima."""
+
+    @property
+    def interval(self) -> tuple[Any, Any]:
+        """Where b is optimal."""
 
     def residuals(self) -> tuple[Residual, ...]:
         """The KKT conditions, on the same rows."""

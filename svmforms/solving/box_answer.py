@@ -148,18 +148,22 @@ class BoxAnswer:
         at_bound = np.asarray(self._table((beta == box.hi) | (beta == box.lo), True).all(axis=0))
         return Places(self.box.zone(fit.f, fit.rho, fit.scale), fit.scale * tolerance, at_bound)
 
-    @cached_property
-    def settled(self) -> tuple[BoxAnswer, tuple[float, float]]:
+    @property
+    def settled(self) -> BoxAnswer:
         """Itself: the polish has netted α and α*, and put b in the middle."""
+        return self
+
+    @property
+    def interval(self) -> tuple[float, float]:
         certificate, b = self.certificate, self._fit.b
         beta, _, intercepts, values = certificate.point
         if not len(intercepts):
-            return self, (b, b)
+            return b, b
         low, high = certificate.box.intercept_range(beta, values)
         wide = (low <= intercepts) & (intercepts <= high)
         wide &= high - low > 64 * certificate.noise.max()
         below, above = (np.where(wide, end - intercepts, 0).mean() for end in (low, high))
-        return self, (b + self._scale * float(below), b + self._scale * float(above))
+        return b + self._scale * float(below), b + self._scale * float(above)
 
     def residuals(self) -> tuple[Residual, ...]:
         problem, tube = self.box.problem, self.box.data.task == "regression"

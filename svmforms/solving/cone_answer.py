@@ -182,9 +182,18 @@ class ConeAnswer:
         return Places(zone, float(rough * size + 256 * EPS * np.abs(f).max()), at_bound[:-1])
 
     @cached_property
-    def settled(self) -> tuple[ConeAnswer, tuple[Any, Any]]:
+    def _ties(self) -> tuple[ConeAnswer | None, tuple[float, float] | None]:
+        """It never holds itself, since a cycle would keep the features in memory."""
         answer, interval = ties.settled(self) if self.polished and self.proved else (self, None)
-        return answer, interval or (answer.functions[0].b,) * 2
+        return None if answer is self else answer, interval
+
+    @property
+    def settled(self) -> ConeAnswer:
+        return self._ties[0] or self
+
+    @property
+    def interval(self) -> tuple[Any, Any]:
+        return self._ties[1] or (self.settled.functions[0].b,) * 2
 
     def details(self) -> Details:
         reading, f = self.reading, self.values["f"]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from svmforms.kernels.base import require_gram_fits
 from svmforms.solvers import policy
 from svmforms.solving.box_route import BoxProblem
 from svmforms.solving.cone_route import ConeProblem
@@ -12,7 +13,7 @@ from svmforms.statement.boxes import LoweredBox
 from svmforms.statement.read_box import NoBox, ReadBox
 from svmforms.statement.reading import Reading
 from svmforms.statement.standard_form import StandardForm
-from svmforms.statement.training import Training
+from svmforms.statement.training import LARGEST_FACTORED, Training
 
 
 class Job:
@@ -46,6 +47,10 @@ class Job:
     def cone(self, smooth: bool, centred: bool = True) -> ConeProblem:
         """The cone program, for which a kernel is factored. See ``StandardForm`` for ``smooth``."""
         if not self.statement.explicit:
+            if self.box is None:
+                purpose = f"{self.statement.owner} has {self.reason}, so its dual is no box, and it"
+                advice = "Take fewer rows, or explicit features such as scikit-learn's Nystroem."
+                require_gram_fits(self.training.data.N, LARGEST_FACTORED, purpose, advice)
             state = trusted if self.reading is None else admitted
             self.statement = state(self.form, self.training, explicit=True)
         statement = self.statement

@@ -43,7 +43,7 @@ def solution_of(answer: Answer, route: Route, certified: bool) -> Solution:
     """The result in the statement's own names."""
     statement = answer.statement
     training, given = statement.training, statement.training.given
-    answer, interval = answer.settled
+    answer, interval = answer.settled, answer.interval
     (main, *others), details = answer.functions, answer.details()
     zone, tolerance, at_bound = answer.places
 

@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cache, partial
-from itertools import chain, islice
+from itertools import chain
 
 import numpy as np
 
@@ -70,7 +70,7 @@ class Search:
         answer, tol = attempt.answer, self.options.tol
         if answer is None or not self.passes(attempt):
             return attempt
-        answer = answer.settled[0]
+        answer = answer.settled
         program, doubt = answer.statement.program, 0.0 if answer.proved else tol
         found = objection(program, answer.values, answer.objectives, tol, answer.sizes, doubt)
         return attempt._replace(objection=found and f"the statement itself disagrees: {found}")
@@ -117,7 +117,8 @@ def _without_a_box(
     whole = partial(_whole, job, Options("primal", tol=options.tol), monitor, cone)
     if not obstacle:
         if not options.solver and policy.quicker_whole(own.reading.elimination.saddle, own.tie):
-            yield from islice(whole(f"it has {job.reason}, and few points"), 1)
+            first = next(whole(f"it has {job.reason}, and few points"))
+            yield from [first] if first.answer and first.answer.proved else []
         yield from own.attempts(options, monitor, f"it has {job.reason}")
     if not options.solver:
         yield from whole(obstacle or "interior fell short")

@@ -78,7 +78,8 @@ class ReadBox(Box):
     def _penalty(self) -> float:
         """λ, if nothing else is shared but one scalar."""
         saddle, N = self.saddle, self.data.N
-        _need(self.reading.standard.values == N, "several functions")
+        several = "a function for each class" if self.data.task == "multiclass" else "several functions"
+        _need(self.reading.standard.values == N, several)
         _need(not len(saddle.limits.z0), "a norm, or losses that are tied together")
         _need(len(saddle.q) <= self.b + 2, "further shared variables")
         P = self._curvature = saddle.P.diagonal()[N : self.b + 1]

@@ -58,6 +58,7 @@ class StandardForm:
         with np.errstate(all="ignore"):  # what is not finite is refused below
             objective = reader.read(statement.objective.expr, summed=True).times(self.sign)
             self._blocks = {name: reader.constraint(c) for name, c in statement.constraints.items()}
+        del reader.recognise  # a cycle would keep the data in memory
         if pins is not None:
             levels = Affine.of(np.concatenate([self.span(f.b.name()) for f in functions]))
             reader.require("zero", product(pins, levels, 1, reader.name), (len(pins),))

@@ -1,5 +1,6 @@
 """Work and memory grow no faster than the job needs. They are counted here, and never timed."""
 
+import gc
 import subprocess
 import sys
 import time
@@ -13,6 +14,7 @@ import svmforms as sf
 from svmforms.analysis.homotopy import careful, follow
 from svmforms.runtime import progress
 from tests.analysis.test_path import assert_right
+from tests.literature import CASES
 
 
 def noisy(N, n=6):
@@ -110,3 +112,17 @@ def test_a_path_leaps_where_pivots_would_only_shuffle_multipliers():
     path = sf.c_path(sf.CSVC(), X, y, C_max=10)
     assert sum(map(len, path._legs)) < 2 * len(y)
     assert_right(path, X, y)
+
+
+@pytest.mark.parametrize("name", ["built-in", "TwoC", "Fused", "MKL"])
+def test_a_solve_frees_its_memory_without_the_cycle_collector(name):
+    case = CASES.get(name, CASES["TwoC"])
+    form, (X, y, extra) = case.form if name in CASES else sf.CSVC(), case.data(5000)
+    form.solve(X, y, **extra)
+    gc.disable()
+    tracemalloc.start()
+    form.solve(X, y, **extra)
+    left = tracemalloc.get_traced_memory()[0]
+    tracemalloc.stop()
+    gc.enable()
+    assert left < X.nbytes / 10

@@ -138,3 +138,9 @@ def test_an_ordinal_models_categories_come_from_its_thresholds():
     distances = solution.fitted[:, None] - solution.variables["cuts"]
     slack = 1 - np.where(y[:, None] > np.arange(3), 1, -1) * distances
     assert_categories(solution, slack.max(axis=1))
+
+
+def test_too_many_rows_for_a_kernel_without_a_box_names_what_is_in_the_way():
+    form = penalised(lambda f: f.norm, kernel=sf.RBF())
+    with pytest.raises(ValueError, match=r"has a norm.*no box.*5,000 rows.*Nystroem"):
+        form.solve(*sf.datasets.moons(5001))
