@@ -40,6 +40,14 @@ def where(mask: Array) -> Array | slice:
     return slice(None) if mask.all() else mask.nonzero()[0]
 
 
+def either(mask: Array, a: Array | float, b: Array | float) -> Array:
+    """``np.where`` for floats, without the branches that slow it fourfold on an irregular mask."""
+    if mask.size < 2000:
+        return np.where(mask, a, b)
+    first, second = (np.asarray(each, np.float64).view(np.int64) for each in (a, b))
+    return ((first ^ second) * mask ^ second).view(np.float64)
+
+
 def row_norms2(X: Matrix) -> Array:
     """‖xᵢ‖² for each row."""
     if isinstance(X, np.ndarray):

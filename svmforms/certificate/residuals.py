@@ -10,7 +10,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from svmforms.arrays import EPS, Array
+from svmforms.arrays import EPS, Array, either
 from svmforms.certificate.bounds import Certificate
 from svmforms.certificate.report import DUAL, PRIMAL, SLACKNESS, STATIONARITY, Residual
 from svmforms.problems import Budgeted, SparseLP
@@ -37,7 +37,7 @@ def kkt_residuals(certificate: Certificate, signs: Array, tube: bool) -> Iterato
     above, below = (r - noise) / reach, (-r - noise) / reach
     unbounded = isinstance(certificate.problem, Budgeted) and certificate.problem.budget == 0
     if unbounded:
-        yield by_row(PRIMAL, "y f(x) ≥ 1", np.where(qp.t > 0, above, below))
+        yield by_row(PRIMAL, "y f(x) ≥ 1", either(qp.t > 0, above, below))
     else:
         formula = "|y − f(x)| ≤ ε + slack" if tube else "y f(x) ≥ level − slack"
         yield Residual(PRIMAL, f"{formula}, slack ≥ 0", np.zeros(1))
@@ -61,9 +61,9 @@ def kkt_residuals(certificate: Certificate, signs: Array, tube: bool) -> Iterato
     falling = np.minimum((beta - qp.lo) / size, below)
     positive = signs > 0
     clear, past = ("inside the tube", "outside the tube") if tube else ("inside", "violating")
-    yield by_row(SLACKNESS, f"{clear} ⇒ α at its floor", np.where(positive, falling, rising))
+    yield by_row(SLACKNESS, f"{clear} ⇒ α at its floor", either(positive, falling, rising))
     if not unbounded:
-        yield by_row(SLACKNESS, f"{past} ⇒ α at its cap", np.where(positive, rising, falling))
+        yield by_row(SLACKNESS, f"{past} ⇒ α at its cap", either(positive, rising, falling))
     if isinstance(certificate.problem, Budgeted) and not unbounded:
         budget, weights = certificate.problem.budget, certificate.problem.weights
         over = certificate.problem.spent(values, b) - budget

@@ -169,7 +169,7 @@ def read_labels(y: Any, N: int) -> Array:
 
 
 def _classes(labels: Array, task: Task) -> Array:
-    others = labels[labels != labels[0]]
+    others = labels.compress(labels != labels[0])
     if len(others) == 0:
         raise ValueError(
             f"y has only one class, {labels[:1].tolist()[0]!r}, among the rows with a positive "

@@ -17,7 +17,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from scipy import optimize
 
-from svmforms.arrays import EPS, Array
+from svmforms.arrays import EPS, Array, either
 from svmforms.spaces import Space
 
 
@@ -133,7 +133,7 @@ class BoxQP:
         if self.smooth:
             beta = r / self.d
             return np.minimum(np.maximum(beta, self.lo, out=beta), self.hi, out=beta)
-        return np.where(r > 0, self.hi, self.lo)
+        return either(r > 0, self.hi, self.lo)
 
     def curved(self, beta: Array) -> tuple[Array, Array]:
         """Where a smooth loss with the slopes β is curved, and one over its second derivative."""
@@ -191,7 +191,7 @@ class BoxQP:
                 before = room[order].cumsum() - room[order]
                 moves[order] = np.clip(abs(lack) - before, 0, room[order])
             wall = hi if lack > 0 else lo
-            moved = np.where(moves >= np.abs(wall - part), wall, part + np.sign(lack) * moves)
+            moved = either(moves >= np.abs(wall - part), wall, part + np.sign(lack) * moves)
             beta[rows] = np.clip(moved, lo, hi)
         return beta
 
@@ -200,7 +200,7 @@ class BoxQP:
         r = self.t - self.per_row(values)
         if self.smooth:
             r -= self.d * beta
-        up, down = np.where(beta < self.hi, r, -np.inf), np.where(beta > self.lo, r, np.inf)
+        up, down = either(beta < self.hi, r, -np.inf), either(beta > self.lo, r, np.inf)
         return (
             np.array([up[rows].max() for rows in self.members]),
             np.array([down[rows].min() for rows in self.members]),

@@ -9,7 +9,7 @@ from typing import Any, Literal
 import numpy as np
 from scipy import special
 
-from svmforms.arrays import Array, middle
+from svmforms.arrays import Array, either, middle
 from svmforms.data import Data
 from svmforms.problems import BoxQP, Budgeted, Logistic, SparseLP
 from svmforms.spaces import FeatureSpace, Space
@@ -80,7 +80,7 @@ class MarginProblem:
             return self.upper * special.expit(shortfall)
         if np.any(self.ridge):
             return np.clip(shortfall / self.ridge, self.lower, self.upper)
-        return np.where(shortfall > 0, self.upper, self.lower)
+        return either(shortfall > 0, self.upper, self.lower)
 
     def alpha_for(self, coef: Array, shortfall: Array) -> Array:
         """The α that gives each point its coefficient in w, near an optimum with this shortfall."""

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from svmforms.arrays import EPS, Array
+from svmforms.arrays import EPS, Array, either
 from svmforms.certificate import Certificate, Residual, kkt_residuals, relative_gap
 from svmforms.certificate.categories import ON_THE_EDGE
 from svmforms.problems import Budgeted
@@ -108,7 +108,7 @@ class BoxAnswer:
         if problem.lam != 1:  # scaling back must not move α off its bounds
             high, low, lower = beta == box.hi, beta == box.lo, problem.rows(problem.lower)[used]
             capped, floored = np.where(signs > 0, high, low), np.where(signs > 0, low, high)
-            alpha = np.where(capped, upper, np.where(floored, lower, alpha))
+            alpha = either(capped, upper, either(floored, lower, alpha))
         room = np.where(np.isfinite(upper), upper - alpha, 0)
         return self._table(alpha, 0.0), self._table(room, 0.0), self.certificate.v * size
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from svmforms.arrays import Array, Named
+from svmforms.arrays import Array, Named, either
 from svmforms.certificate import Categories, Residual
 from svmforms.data import Data
 from svmforms.problems.lowerings import Primal
@@ -60,9 +60,9 @@ def solution_of(answer: Answer, route: Route, certified: bool) -> Solution:
         f[unseen] = main.predictor(given.X[unseen])
         past[unseen] = _past_the_edge(statement, zone, f, unseen)
         tolerance = np.where(given.weights > 0, by_row(tolerance), np.min(tolerance))
-    slack, wrong = np.where(past > tolerance, past, 0), np.zeros(given.N, dtype=bool)
+    slack, wrong = either(past > tolerance, past, 0), np.zeros(given.N, dtype=bool)
     if given.classes is not None:
-        predicted = f.argmax(axis=1) if f.ndim == 2 else np.where(f >= 0, 1, -1)
+        predicted = f.argmax(axis=1) if f.ndim == 2 else 2.0 * (f >= 0) - 1
         wrong = past > zone.level if details.missing else predicted != given.y
 
     names = [*statement.named, *(n for n in answer.values if statement.trusted and n != "f")]

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from svmforms.arrays import Array
+from svmforms.arrays import Array, either
 from svmforms.data import Data
 from svmforms.problems.lowerings import Dual, Lowering, Primal
 from svmforms.problems.margin import MarginProblem
@@ -128,7 +128,7 @@ class LoweredBox(Box):
     def _primal(self, fit: Fit) -> Primal:
         up, down, level, _, _ = self.zone(fit.f, fit.rho, fit.scale)
         past = np.maximum(up, down)
-        return Primal(self.data.y, fit.f, np.where(past > fit.noise, past, 0), level, fit.w)
+        return Primal(self.data.y, fit.f, either(past > fit.noise, past, 0), level, fit.w)
 
     def variables(self, fit: Fit) -> Named:
         return self.without_weight(self._primal(fit))

@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from svmforms.arrays import EPS, Array, entry_rows, middle, where
+from svmforms.arrays import EPS, Array, either, entry_rows, middle, where
 from svmforms.data import Data
 from svmforms.problems.margin import MarginProblem
 from svmforms.statement.admission import admitted
@@ -78,7 +78,9 @@ class ReadBox(Box):
     def _penalty(self) -> float:
         """λ, if nothing else is shared but one scalar."""
         saddle, N = self.saddle, self.data.N
-        several = "a function for each class" if self.data.task == "multiclass" else "several functions"
+        several = (
+            "a function for each class" if self.data.task == "multiclass" else "several functions"
+        )
         _need(self.reading.standard.values == N, several)
         _need(not len(saddle.limits.z0), "a norm, or losses that are tied together")
         _need(len(saddle.q) <= self.b + 2, "further shared variables")
@@ -214,7 +216,7 @@ class ReadBox(Box):
             own = beta[self.rows]
             size = 8 * EPS * (np.abs(own) + np.abs(self.shift / self.factor))
             for bound in saddle.lo[self.rows], saddle.hi[self.rows]:
-                own = np.where(np.abs(own - bound) <= size, bound, own)
+                own = either(np.abs(own - bound) <= size, bound, own)
             beta[self.rows] = own
         return self.reading.elimination.netted(beta)
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from svmforms.arrays import Array
+from svmforms.arrays import Array, either
 from svmforms.certificate.bounds import residual_noise
 from svmforms.problems import BoxQP
 from svmforms.solvers.monitor import Monitor
@@ -17,7 +17,7 @@ State = tuple[Array, Array, Array]
 
 def violations(qp: BoxQP, beta: Array, r: Array) -> Array:
     """How much the dual gains per unit of each β's better move. At the optimum none is positive."""
-    return np.maximum(np.where(beta < qp.hi, r, -np.inf), np.where(beta > qp.lo, -r, -np.inf))
+    return np.maximum(either(beta < qp.hi, r, -np.inf), either(beta > qp.lo, -r, -np.inf))
 
 
 class ActiveSet:
@@ -182,7 +182,7 @@ class ActiveSet:
         qp = self.qp
         above, below = beta - qp.lo, qp.hi - beta
         bound = np.minimum(above, below) <= self._rounding(beta)
-        return np.where(bound, np.where(above < below, qp.lo, qp.hi), beta), bound
+        return either(bound, either(above < below, qp.lo, qp.hi), beta), bound
 
     def _rounding(self, beta: Array) -> float:
         return 2e-15 * float(np.abs(beta).sum())

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from svmforms.arrays import Array
+from svmforms.arrays import Array, either
 from svmforms.certificate import Certificate, certify
 from svmforms.problems import BoxQP, Point
 from svmforms.solvers.interior.mehrotra import interior_point
@@ -130,8 +130,8 @@ def _snapped(qp: BoxQP, beta: Array, r: Array, scale: float) -> Array:
     size = np.minimum(np.abs(beta).max(), qp.hi - qp.lo)
     pushed = beta + r * (size / scale)
     capped = np.abs(qp.hi - beta) < size, np.abs(beta - qp.lo) <= size
-    snapped = np.where(
-        (pushed >= qp.hi) & capped[0], qp.hi, np.where((pushed <= qp.lo) & capped[1], qp.lo, beta)
+    snapped = either(
+        (pushed >= qp.hi) & capped[0], qp.hi, either((pushed <= qp.lo) & capped[1], qp.lo, beta)
     )
     return qp.feasible(_netted(qp, snapped), r)
 

@@ -74,6 +74,7 @@ class Band:
         self.lasting = np.ones(len(kinked), dtype=bool)
         self.lasting[self.losses] = False
         self.hard = ~self.lasting & (saddle.hi - saddle.lo == np.inf) & (saddle.d == 0)
+        self._load = 0.0  # the sum of the constraints' β, as last seen
         self._bearing = np.zeros(len(kinked), dtype=bool)
 
     def _units(self, sizes: Array, cost: float) -> Units:
@@ -140,10 +141,11 @@ class Band:
         t, d, lo, hi, rho, beta = (values[rows] for values in given.values())
         q, D = self.tie.pulled_back(q + held @ saddle.R), Design(saddle.R[rows], self.tie)
         smooth = tuple(term._replace(places=place[term.places]) for term in saddle.smooth)
-        # The constraints that are left bear the load of all, wherever the optimum may be.
         hard, limits = self.hard[rows], saddle.limits._replace(N=N)
-        beta = np.where(hard, beta * len(kept) / max(len(rows), 1), beta)
-        units = self.units._replace(rho=np.where(hard, rho, rho * width), beta=beta)
+        if self._load and hard.any():  # the constraints that are left must bear it all
+            beta[hard] *= max(4 * self._load / beta[hard].sum(), 1e-3)
+        rho *= np.where(hard, max(width, 0.1), width)  # a tie at a constraint says little of x
+        units = self.units._replace(rho=rho, beta=beta)
         return Part(P, q, D, t, d, lo, hi, limits, smooth, units, self.lasting[rows])
 
     def _from_a_sample(self, count: int) -> Path:
@@ -168,6 +170,7 @@ class Band:
         """Keep the constraints that bore most in every later band, lest x escape past them."""
         hard = np.flatnonzero(kept & self.hard)
         load = np.abs(path.point.beta[self.hard[kept]]) / self.units.beta[hard]
+        self._load = float(np.abs(path.point.beta[self.hard[kept]]).sum())
         self._bearing[hard[np.argsort(-load)[: 10 * self.n]]] = True
 
     def _rho(self, x: Array) -> Array:
