@@ -1,6 +1,7 @@
 """Statements of one's own, solved and certified, against the same problems in plain cvxpy."""
 
 import tracemalloc
+import warnings
 from functools import partial
 
 import numpy as np
@@ -11,6 +12,7 @@ from tests.literature import CASES
 from tests.statements import route_of
 
 RBF = sf.RBF(1 / 12)
+PATIENCE = 15.0
 # A statement whose dual is a box, and the built-in that has as many rows and the same kind of loss
 BOXES = {
     "TwoC": sf.CSVC(),
@@ -19,6 +21,8 @@ BOXES = {
     "PinballSVC": sf.CSVC(),
     "Reject": sf.EpsilonSVR(),
     "QuantileRegression": sf.EpsilonSVR(),
+    "AsymmetricTube": sf.EpsilonSVR(),
+    "InsensitivePinball": sf.EpsilonSVR(),
     "NuSVR": sf.EpsilonSVR(),
     "Expectile": sf.PenalizedSVR("huber"),
     "Proximal": sf.PenalizedSVC("square"),
@@ -32,19 +36,31 @@ def _solver(case, N, kernel=None):
     return partial(form.solve, X, y, **extra)
 
 
-def against_cvxpy(N, kernel=None, names=CASES):
-    """Plain cvxpy runs Clarabel at its default tolerances, and checks nothing."""
-    for name in names:
-        case = CASES[name]
+def _plain(case, N, kernel, limit):
+    X, y, extra = case.data(N)
+    problem = case.plain(X, y, np.ones(N), extra, kernel)
+    with warnings.catch_warnings(action="ignore"):
+        problem.solve("CLARABEL", time_limit=limit)
+    return problem
+
+
+def against_cvxpy(N, kernel=None):
+    """Plain cvxpy runs Clarabel at its default tolerances, and checks nothing.
+
+    It is stopped after ``PATIENCE`` seconds or 12 times our time, which understates the speed-up.
+    """
+    for name, case in CASES.items():
         if kernel and not case.takes_kernel:
             continue
-        X, y, extra = case.data(N)
         solve = _solver(case, N, kernel)
         solve()  # compiles, and builds any graph
         ours, solution = timed(solve)
-        theirs, value = timed(lambda: case.plain(X, y, np.ones(N), extra, kernel).solve("CLARABEL"))  # noqa: B023
-        assert np.isclose(solution.primal_objective, value, rtol=1e-5), name
-        yield name, route_of(solution), ours, f"{solution.gap:.0e}", theirs, theirs / ours
+        limit = max(PATIENCE, 12 * ours) if kernel else np.inf
+        theirs, problem = timed(partial(_plain, case, N, kernel, limit))
+        stopped = theirs > limit
+        assert stopped or np.isclose(solution.primal_objective, problem.value, rtol=1e-5), name
+        ended = "stopped" if stopped else "solved"
+        yield name, route_of(solution), ours, f"{solution.gap:.0e}", ended, theirs, theirs / ours
 
 
 def against_built_ins(N, kernel=None):
@@ -69,15 +85,13 @@ def _peak(call):
 def at_scale():
     for name in (name for name in CASES if name != "Laplacian"):  # its graph takes minutes to build
         small, large = (_solver(CASES[name], N) for N in (30_000, 300_000))
-        seconds, memory = (
-            [timed(solve)[0] for solve in (small, large)],
-            list(map(_peak, (small, large))),
-        )
+        seconds = [timed(solve)[0] for solve in (small, large)]
+        memory = [_peak(solve) for solve in (small, large)]
         yield name, seconds[1], seconds[1] / seconds[0], memory[1], memory[1] / memory[0]
 
 
 def run():
-    header = ("statement", "route", "s", "gap", "plain cvxpy, s", "speed-up")
+    header = ("statement", "route", "s", "gap", "plain cvxpy", "s", "speed-up")
     rows = table("30,000 rows, linear", header, against_cvxpy(30_000))
     verdict([row[-1] for row in rows], "25, and each at least 3")
     rows = table("60 rows, linear", header, against_cvxpy(60))

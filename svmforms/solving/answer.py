@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple, Protocol
 
 from svmforms.arrays import Array
@@ -14,7 +14,6 @@ from svmforms.problems.lowerings import Primal
 from svmforms.problems.scaling import Scaling
 from svmforms.route import Route
 from svmforms.solvers.monitor import Monitor
-from svmforms.solving.options import Options
 from svmforms.statement.admission import Statement
 from svmforms.statement.zones import Zone
 
@@ -150,9 +149,6 @@ class Attempt(NamedTuple):
 
 class Problem(Protocol):
     """A numeric form of a statement."""
-
-    def attempts(self, options: Options, monitor: Monitor) -> Iterator[Attempt]:
-        """The answers of svmforms' own solvers, best first."""
 
     def candidate(self, variables: Named, multipliers: Named, around: Any = None) -> Answer:
         """The answer with these values by name, and the rest to suit them or as in ``around``."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import cached_property
 
 import cvxpy as cp
 import numpy as np
@@ -101,58 +101,64 @@ def require_semidefinite(P: Matrix, owner: str) -> None:
         )
 
 
-def coordinate_use(program: Program, functions: Sequence[DecisionFunction]) -> str | None:
-    """A term that changes when the features are rotated, or None if only ‖w‖₂ and f matter."""
-    weights = [f.w for f in functions]
-    lengths = {id(vars(f).get(name)) for f in functions for name in ("norm", "norm2")}
+class _Rotation:
+    """Looks for a term that changes when the features are rotated."""
 
-    @cache
-    def pairs() -> list[tuple[dict[str, Array], dict[str, Array]]]:
+    def __init__(self, program: Program, functions: Sequence[DecisionFunction]) -> None:
+        self.program, self.weights = program, [f.w for f in functions]
+        self.lengths = {id(vars(f).get(name)) for f in functions for name in ("norm", "norm2")}
+
+    @cached_property
+    def pairs(self) -> list[tuple[dict[str, Array], dict[str, Array]]]:
         """Values for the variables, before and after w is mirrored."""
         rng, found = np.random.default_rng(0), []
-        others = {v.name(): rng.uniform(1, 2, v.shape) for v in program.problem.variables()}
-        mirror = rng.normal(size=weights[0].shape[0])
+        others = {v.name(): rng.uniform(1, 2, v.shape) for v in self.program.problem.variables()}
+        mirror = rng.normal(size=self.weights[0].shape[0])
         mirror /= np.linalg.norm(mirror)
         for size in SIZES:
-            drawn = {w.name(): size * rng.normal(size=w.shape) for w in weights}
+            drawn = {w.name(): size * rng.normal(size=w.shape) for w in self.weights}
             turned = {
                 key: w - 2 * np.multiply.outer(mirror, mirror @ w) for key, w in drawn.items()
             }
             found.append((others | drawn, others | turned))
         return found
 
-    def blind(term: cp.Expression) -> bool:
+    def blind(self, term: cp.Expression) -> bool:
         with np.errstate(all="ignore"):
             before, after = np.array(
-                [[evaluate(term, v) for v in pair] for pair in pairs()]
+                [[evaluate(term, v) for v in pair] for pair in self.pairs]
             ).swapaxes(0, 1)
         return bool(np.allclose(before, after, 1e-11, 0))
 
-    def search(term: cp.Expression) -> tuple[cp.Expression | None, bool]:
+    def search(self, term: cp.Expression) -> tuple[cp.Expression | None, bool]:
         """The term at fault, and whether w's coordinates still show in this one."""
         if isinstance(term, cp.Variable):
-            return None, any(term is w for w in weights)
-        if id(term) in lengths:
+            return None, any(term is w for w in self.weights)
+        if id(term) in self.lengths:
             return None, False
         if isinstance(term, cp.transforms.indicator):
-            return next((term for c in term.args if in_part(c) is not None), None), False
-        found = [search(arg) for arg in term.args]
+            return next((term for c in term.args if self.in_part(c) is not None), None), False
+        found = [self.search(arg) for arg in term.args]
         fault = next((fault for fault, _ in found if fault is not None), None)
         if fault is not None or not any(shows for _, shows in found):
             return fault, False
-        if blind(term):
+        if self.blind(term):
             return None, False
         return (None, True) if term.is_quadratic() else (term, False)  # squares may yet be summed
 
-    def in_part(part: cp.Expression | cp.Constraint) -> cp.Expression | None:
+    def in_part(self, part: cp.Expression | cp.Constraint) -> cp.Expression | None:
         args = part.args
         if isinstance(part, cp.SOC):
             args = [args[0], cp.norm(args[1], 2, axis=part.axis if args[1].ndim == 2 else None)]
-        faults = (part if shows else fault for fault, shows in map(search, args))
+        faults = (part if shows else fault for fault, shows in map(self.search, args))
         return next((fault for fault in faults if fault is not None), None)
 
+
+def coordinate_use(program: Program, functions: Sequence[DecisionFunction]) -> str | None:
+    """A term that changes when the features are rotated, or None if only ‖w‖₂ and f matter."""
+    rotation = _Rotation(program, functions)
     for where, part in _parts(program):
-        if (fault := in_part(part)) is not None:
+        if (fault := rotation.in_part(part)) is not None:
             return f"{written(fault)} in {where}"
     return None
 

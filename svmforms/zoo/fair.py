@@ -40,7 +40,7 @@ class FairSVC(Classification):
     def state_primal(self, data: Data, f: DecisionFunction) -> Program:
         z = cp.Variable(data.N, name="z")
         group = data.extra["group"]
-        if group.ndim != 1 or (np.equal(group, None) | (group != group)).any():
+        if group.ndim != 1 or (np.equal(group, np.array(None)) | (group != group)).any():
             raise ValueError("group must hold one label for each row, with none missing.")
         members = (np.unique(group)[:, None] == group) * data.weights
         contrast = members / members.sum(axis=1, keepdims=True) - data.weights / data.total_weight

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pytest
-from hypothesis import assume, given, settings
+from hypothesis import assume, given, reject, settings
 from hypothesis import strategies as st
 
 import svmforms as sf
@@ -23,7 +23,13 @@ class Problem(NamedTuple):
 
     def solve(self, solver=None):
         assume(takes(solver, self.form))
-        solution = self.form.solve(self.X, self.y, self.weights, solver=solver)
+        try:
+            solution = self.form.solve(self.X, self.y, self.weights, solver=solver)
+        except sf.NotCertifiedError as error:
+            # A small ν can leave an optimum that float64 cannot tell from the kernel's rounding.
+            assert "their rounding hides it" in str(error) and isinstance(self.form, sf.NuSVC)
+            assert -1e-9 < error.solution.dual_objective <= error.solution.primal_objective < 1e-9
+            reject()
         assert_optimal(solution, 1e-8)
         return solution
 

@@ -1,10 +1,10 @@
 """Formulations from the literature as a researcher writes them, each with a plain cvxpy reference.
 
-``papers`` has 23, ``zoo`` the references for svmforms' own, and ``unseen`` those that were written
-after the solvers had been tuned.
+``papers`` has 23, ``zoo`` the references for svmforms' own, and ``unseen`` six that the solvers
+were not tuned on.
 """
 
-from tests.literature import papers, zoo
+from tests.literature import papers, unseen, zoo
 from tests.literature.cases import CASES, Case
 
-__all__ = ["CASES", "Case", "papers", "zoo"]
+__all__ = ["CASES", "Case", "papers", "unseen", "zoo"]
