@@ -13,6 +13,7 @@ from matplotlib.figure import Figure
 import svmforms as sf
 from svmforms.analysis.homotopy import careful, follow
 from svmforms.runtime import progress
+from svmforms.solvers import policy
 from tests.analysis.test_path import assert_right
 from tests.literature import CASES
 
@@ -126,3 +127,16 @@ def test_a_solve_frees_its_memory_without_the_cycle_collector(name):
     tracemalloc.stop()
     gc.enable()
     assert left < X.nbytes / 10
+
+
+@pytest.mark.parametrize("name", ["CalibratedLogistic", "FairSVC", "LDM", "NeymanPearson"])
+def test_a_mean_makes_no_block_of_all_the_points(name, monkeypatch):
+    form, (X, y, extra) = CASES[name].form, CASES[name].data(4000)
+    expected = form.solve(X, y, **extra).primal_objective
+    monkeypatch.setattr(policy, "DENSE_ROWS", 0)  # as for some hundred thousand rows
+    tracemalloc.start()
+    solution = form.solve(X, y, solver="interior", **extra)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert solution.primal_objective == pytest.approx(expected, rel=1e-10)
+    assert peak < 8 * 4000**2 / 4

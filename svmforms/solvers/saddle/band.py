@@ -19,7 +19,7 @@ from svmforms.problems.saddle import Saddle
 from svmforms.problems.tie import Tie
 from svmforms.solvers import policy
 from svmforms.solvers.saddle.blocks import SHARED
-from svmforms.solvers.saddle.part import Design, Iterate, Part, Units, plus, weighted_square
+from svmforms.solvers.saddle.part import Design, Iterate, Part, Units, plus
 from svmforms.solvers.saddle.path import Path
 
 # Relative gaps: the sample's, the wide band's, and those at which the narrow band is polished
@@ -106,7 +106,7 @@ class Band:
     def _quadratic(self, rows: Array) -> tuple[Array, Array]:
         """The Hessian in x of these rows' squares, and their slope in ξ at zero."""
         R, t, d = self.saddle.R[rows], self.saddle.t[rows], self.saddle.d[rows]
-        return _mirrored(self.tie.around(weighted_square(R, 1 / d))), -(t / d) @ R
+        return _mirrored(Design(R, self.tie, often=False).around(1 / d)), -(t / d) @ R
 
     @cached_property
     def _fixed(self) -> tuple[Array, Array]:

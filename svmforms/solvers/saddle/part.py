@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from svmforms.arrays import Array, Matrix, entry_rows
+from svmforms.arrays import Array, Matrix, entry_rows, row_lengths
 from svmforms.problems.cone_program import Smooth
 from svmforms.problems.saddle import Limits
 from svmforms.problems.tie import Product, Tie
@@ -37,12 +37,12 @@ class Units(NamedTuple):
 
 
 class Design:
-    """D = RT, which takes x to the rows' ρ. It is multiplied out if it is small."""
+    """D = RT, which takes x to the rows' ρ. It is multiplied out if small and used often."""
 
-    def __init__(self, R: Matrix, tie: Tie) -> None:
+    def __init__(self, R: Matrix, tie: Tie, often: bool = True) -> None:
         self.R, self.tie = R, tie
         small = R.shape[0] * (R.shape[1] - tie.values) <= policy.DENSE_ROWS
-        self.dense = tie.after(R) if small else None
+        self.dense = tie.after(R) if small and often else None
 
     @cached_property
     def _transpose(self) -> Matrix:
@@ -69,12 +69,26 @@ class Design:
 
     def around(self, M: Matrix) -> Array:
         """The lower triangle of DᵀMD, for a definite M: sparse, or the entries of a diagonal."""
-        if self.dense is None:
-            square = weighted_square(self.R, M) if M.ndim == 1 else (self.R.T @ (M @ self.R)).T
-            return self.tie.around(square)
-        if M.ndim == 2:
-            return self.dense.T @ (M @ self.dense)
-        return weighted_gram(self.dense, M)
+        if self.dense is not None:
+            return self.dense.T @ (M @ self.dense) if M.ndim == 2 else weighted_gram(self.dense, M)
+        R, wide, D = self._split
+        H = self.tie.around(weighted_square(R, M) if M.ndim == 1 else (R.T @ (M @ R)).T)
+        if not len(wide):
+            return H
+        if M.ndim == 1:
+            return H + weighted_gram(D, M[wide])
+        beside = D.T @ self.tie.after(M.tocsr()[wide] @ R)
+        return H + D.T @ (M.tocsr()[wide][:, wide] @ D) + beside + beside.T
+
+    @cached_property
+    def _split(self) -> tuple[Matrix, Array, Array]:
+        """R less its sums of many terms, whose squares would be N × N; those rows; and their D."""
+        R, lengths = self.R, row_lengths(self.R)
+        wide = np.flatnonzero(lengths > policy.LOSS_TERMS)
+        if not len(wide):
+            return R, wide, np.empty(0)
+        narrow = sparse.diags_array(1.0 * (lengths <= policy.LOSS_TERMS), format="csr") @ R
+        return narrow, wide, self.tie.after(R[wide])
 
 
 @dataclass(frozen=True, eq=False)
