@@ -75,7 +75,7 @@ class Band:
         self.lasting[self.losses] = False
         self.hard = ~self.lasting & (saddle.hi - saddle.lo == np.inf) & (saddle.d == 0)
         self._load = 0.0  # the sum of the constraints' β, as last seen
-        self._bearing = np.zeros(len(kinked), dtype=bool)
+        self._bearing = np.zeros(len(kinked), dtype=bool)  # these are in every further band
 
     def _units(self, sizes: Array, cost: float) -> Units:
         """ρ is as large as its terms. A loss is worth ``cost``, and any other row somewhat more."""
@@ -198,18 +198,19 @@ class Band:
         whole = last if sample == losses else None
         while last is not None and count < policy.WIDEST_BAND * losses:
             choice = self._around(last.point.x, count)
-            path, missed = Path(self._part(*choice), self.watch, last), losses
+            path, missed = Path(self._part(*choice), self.watch, last), self.losses
             if path.follow(NEARER if rough else TOLERANCES[0]):
                 missed = self._missed(choice, path.point.x)
                 self._remember(choice.kept, path)
-            if not (missed or rough):
+            if not (len(missed) or rough):
                 yield from self._polished(path, choice)
                 break
-            if missed > count / 2:  # the band was too narrow to hold x in place
+            if len(missed) > count / 2:  # the band was too narrow to hold x in place
                 count *= 2
             else:
+                self._bearing[missed] = True
                 last, least = path, 2 * least or policy.narrowest_band(losses, self.n)
-                count, rough = max(least, 12 * missed, count * bool(whole)), False
+                count, rough = max(least, 12 * len(missed), count * bool(whole)), False
         choice = Choice(self.open, self.held, np.zeros(len(self.open), dtype=bool), 1.0)
         path = whole or Path(self._part(*choice), self.watch)
         yield from self._polished(path, choice)
@@ -236,14 +237,14 @@ class Band:
         held[curved] = 0
         return Choice(kept, held, curved, float(np.clip(width, 1e-4, 1)))
 
-    def _missed(self, choice: Choice, x: Array) -> int:
-        """How many of the losses that are held would change their piece at x."""
+    def _missed(self, choice: Choice, x: Array) -> Array:
+        """The losses that are held, and would change their piece at x."""
         saddle, far = self.saddle, self.losses[~choice.kept[self.losses]]
         rho = self._rho(x)
         far = far[np.abs(rho[far]) > UNCLEAR * self.units.rho[far]]
         beta = saddle.response(rho, far)
         inside = (saddle.lo[far] < beta) & (beta < saddle.hi[far])
-        return int(np.where(choice.curved[far], ~inside, beta != choice.held[far]).sum())
+        return far[np.where(choice.curved[far], ~inside, beta != choice.held[far])]
 
     def _at_origin(self, part: Part, point: Iterate) -> bool:
         """Whether x is only the rounding error of the sum that gives it."""

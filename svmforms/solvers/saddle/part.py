@@ -41,7 +41,8 @@ class Design:
 
     def __init__(self, R: Matrix, tie: Tie, often: bool = True) -> None:
         self.R, self.tie = R, tie
-        small = R.shape[0] * (R.shape[1] - tie.values) <= policy.DENSE_ROWS
+        features = sum(link.Z.size for link in tie.links)  # a product with T reads them all
+        small = R.shape[0] * (R.shape[1] - tie.values) <= max(policy.DENSE_ROWS, features / 2)
         self.dense = tie.after(R) if small and often else None
 
     @cached_property
