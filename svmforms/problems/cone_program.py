@@ -69,6 +69,11 @@ class ConeProgram:
         return np.where(self.magnitudes[0] @ np.ones(len(self.q)) == diagonal, diagonal, 0)
 
     @property
+    def fixing(self) -> Array:
+        """The equations that hold one variable each, if A is held by rows."""
+        return np.flatnonzero(np.diff(self.A.indptr[: self.cones.zero + 1]) == 1)
+
+    @property
     def polyhedral(self) -> bool:
         """Whether it is an LP or a QP."""
         return self.cones.linear == len(self.b) and not self.smooth

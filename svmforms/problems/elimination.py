@@ -64,7 +64,7 @@ class Elimination:
         R = sparse.csr_array((A.data, place[A.indices], A.indptr), (len(t), len(shared)))
         P = P[shared]
         P = sparse.csr_array((P.data, place[P.indices], P.indptr), (len(shared), len(shared)))
-        signed = ~tableau.equations & (tableau.origin < program.cones.linear)
+        signed = tableau.inequalities
         lo, hi = np.where(signed, 0.0, -np.inf), np.full(len(t), np.inf)
         return Saddle(
             P, q[shared], offset, R, t, d, lo, hi, self._limits(tableau.origin[:0]), tuple(smooth),
@@ -112,10 +112,9 @@ class Elimination:
         plain &= np.bincount(N.indices, shared[row], m) == 1
         odd = np.bincount(row, (N.data > 0) | ~plain[N.indices], len(z0))
         caps, replaced = np.flatnonzero(shared & (odd == 0)), np.zeros(len(z0), dtype=bool)
-        hinges = self._hinges = (
-            as_hinges(saddle.R, saddle.t, N[caps], z0[caps]) if len(caps) else None
-        )
-        if hinges is None:
+        if len(caps):
+            self._hinges = as_hinges(saddle.R, saddle.t, N[caps], z0[caps])
+        if (hinges := self._hinges) is None:
             return saddle, replaced
         R, hi = (hinges.M.T @ saddle.R).tocsr(), saddle.hi.copy()
         hi[hinges.rows], replaced[caps[hinges.used]] = hinges.caps, True
@@ -153,10 +152,8 @@ class Elimination:
         """β from z, where NaN stands for an entry that is not known."""
         N = self._N if self._hinges is None else self._N @ self._hinges.M
         rows = np.flatnonzero(~np.isnan(z) & (row_lengths(N)[: len(z)] == 1))[::-1]
-        beta, at = (
-            np.where(self.saddle.lo == self.saddle.hi, self.saddle.lo, np.nan),
-            N.indptr[rows],
-        )
+        lo, hi, at = self.saddle.lo, self.saddle.hi, N.indptr[rows]
+        beta = np.where(lo == hi, lo, np.nan)
         beta[N.indices[at]] = (z[rows] - self._tableau.z0[rows]) / N.data[at]
         return beta
 

@@ -64,6 +64,11 @@ class Tableau:
         """Which rows are equations."""
         return (self.origin < self.cones.zero) | (self.origin >= self.stated)
 
+    @property
+    def inequalities(self) -> Array:
+        """Which rows are linear inequalities."""
+        return (self.cones.zero <= self.origin) & (self.origin < self.cones.linear)
+
     def _eliminate(self) -> None:
         for _ in range(MOST_ROUNDS):
             flat = self.local & (self.curvature == 0) & ~self._fixed
@@ -81,11 +86,7 @@ class Tableau:
         crowd = np.bincount(rows, minlength=len(self.b))
         # Equations come first, then the floor z ≥ 0, whose loss is the flat one, and cones last.
         rank = np.minimum(row_lengths(A), 63) + 128 * ~self.equations
-        rank[
-            np.searchsorted(self.origin, self.cones.linear) : np.searchsorted(
-                self.origin, self.stated
-            )
-        ] += 128
+        rank[slice(*np.searchsorted(self.origin, [self.cones.linear, self.stated]))] += 128
         barred = crowd > CROWDED
         rank[barred | (abs(A) @ self._fixed > 0) if self._fixed.any() else barred] = BARRED
         keys = rank[rows]
@@ -146,8 +147,7 @@ class Tableau:
 
     def _drop_idle_floors(self) -> None:
         """Drop z ≥ 0 where z is priced by z² alone and pushed only upwards, since it is implied."""
-        A = self.A
-        inequality = ~self.equations & (self.origin < self.cones.linear)
+        A, inequality = self.A, self.inequalities
         single = np.flatnonzero(inequality & (row_lengths(A) == 1) & (self.b == 0))
         columns = A.indices[A.indptr[single]]
         single = single[(self.curvature[columns] > 0) & (self.q[columns] == 0)]
@@ -180,10 +180,8 @@ class Tableau:
         self.curvature[columns] = 0
         self.b, self.q, self.z0 = (np.append(v, zeros) for v in (self.b, self.q, self.z0))
         self.local = np.append(self.local, zeros == 0)
-        self.sloped, self._fixed = (
-            np.append(self.sloped, zeros != 0),
-            np.append(self._fixed, zeros == 0),
-        )
+        self.sloped = np.append(self.sloped, zeros != 0)
+        self._fixed = np.append(self._fixed, zeros == 0)
         return True
 
     def _exclusive(self, columns: Array) -> Array:
@@ -192,8 +190,7 @@ class Tableau:
             return columns
         own = self.A.tocsc()[:, columns]
         E = sparse.csr_array((-1 / own.data, own.indices, own.indptr), own.shape[::-1])
-        inequality = ~self.equations & (self.origin < self.cones.linear)
-        floors = ((own.data < 0) & inequality[own.indices]).reshape(-1, 2).all(axis=1)
+        floors = ((own.data < 0) & self.inequalities[own.indices]).reshape(-1, 2).all(axis=1)
         return columns[floors & (row_lengths(E @ self.A) == 1) & (E @ self.b >= 0)]
 
     def substitute_back(self, xi: Array, s: Array) -> None:

@@ -50,6 +50,11 @@ class Tie:
         """How many of ξ's entries are values of a function."""
         return self.links[-1].values.stop
 
+    @cached_property
+    def moved(self) -> Array:
+        """The places in x of the intercepts that differ from b, since the features were centred."""
+        return np.array([link.w.stop for link in self.links if link.back is not None], np.intp)
+
     def __matmul__(self, x: Array) -> Array:
         parts = [link.Z @ x[link.own] for link in self.links]
         xi = np.concatenate([*parts, x])
@@ -150,8 +155,7 @@ class Tie:
 
     def in_x(self, P: Matrix) -> Matrix | None:
         """TᵀPT, if P holds neither values nor an intercept that moves. It is then a part of P."""
-        moved = [self.values + link.w.stop for link in self.links if link.back is not None]
-        if P.indptr[self.values] or row_lengths(P)[moved].any():
+        if P.indptr[self.values] or row_lengths(P)[self.values + self.moved].any():
             return None
         size = P.shape[0] - self.values
         return sparse.csr_array(

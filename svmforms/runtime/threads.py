@@ -63,9 +63,9 @@ def own_threads() -> Iterator[None]:
 
 
 @contextmanager
-def blas_threads() -> Iterator[None]:
-    """Give BLAS its threads back for one large factorisation, unless they are busy."""
-    if getattr(_team, "failures", None) is not None:
+def blas_threads(large: bool = True) -> Iterator[None]:
+    """Give BLAS its threads back for one factorisation that is ``large``, unless they are busy."""
+    if not large or getattr(_team, "failures", None) is not None:
         yield
         return
     with own_threads():

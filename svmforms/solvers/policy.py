@@ -24,7 +24,7 @@ DENSE_FEATURES = 3000  # and given three times as many, or columns of very diffe
 LARGEST_FACTOR = 9000  # rows or columns of a matrix that is factored: 650 MB
 LARGEST_QR = 2e7  # entries
 QUICK_FACTOR = 400  # rows past which conjugate gradients are quicker, where they converge well
-THREADED_FACTOR = 1200  # rows of a matrix that is worth BLAS's threads
+THREADED_FACTOR = 600  # rows of a matrix that is worth BLAS's threads
 
 # Losses with a shared part
 LOSS_TERMS = 16  # variables in a row that is one loss, and not a sum of many
@@ -34,7 +34,8 @@ DENSE_ROWS = 2**21  # entries of the rows' matrix that is multiplied out
 MANY_VARIABLES = 100  # from which it can pay to factor a matrix of the rows' size, not theirs
 MORE_ROWS = 1.5  # rows for each variable, up to which it does
 WIDEST_BAND = 0.6  # of the losses, beyond which all are taken
-LONG_CONE = 16  # rows
+LONG_CONE = 16  # rows of a second-order cone that is kept out of the losses' blocks
+SHARED = 40  # limits in which a multiplier appears, if it is kept out of them too
 SMALL_CONE_PROGRAM = 6000  # rows times variables, up to which Clarabel is quicker on curved cones
 
 # Clarabel

@@ -62,7 +62,7 @@ class ConeAnswer:
         """The standard form's variables, measured from the reading's anchor."""
         xi, A, b = self.problem.tie @ self.verdict.x, self.reading.program.A, self.reading.program.b
         # Moving b back from the features' origin must not spoil an equation b = 0.
-        fixed = np.flatnonzero(np.diff(A.indptr[: self.reading.program.cones.zero + 1]) == 1)
+        fixed = self.reading.program.fixing
         fixed = fixed[self.verdict.primal[fixed] <= 1e-12]
         xi[A.indices[A.indptr[fixed]]] = b[fixed] / A.data[A.indptr[fixed]] + 0.0
         return xi
@@ -137,10 +137,8 @@ class ConeAnswer:
 
     @cached_property
     def values(self) -> Named:
-        reading = self.reading
-        return reading.standard.variables(
-            self.xi + reading.start if reading.anchor else self.xi + 0.0
-        )
+        start = self.reading.start if self.reading.anchor else 0.0
+        return self.reading.standard.variables(self.xi + start)
 
     @cached_property
     def sizes(self) -> Named:
@@ -197,11 +195,8 @@ class ConeAnswer:
 
     def details(self) -> Details:
         reading, f = self.reading, self.values["f"]
-        standard, statement, (of_row, of_column) = (
-            reading.standard,
-            reading.statement,
-            reading.owners,
-        )
+        standard, statement = reading.standard, reading.statement
+        of_row, of_column = reading.owners
         pull = self.pulls[: f.size].reshape(f.shape, order="F")
         shared = [n for n in standard.names if of_column[standard.span(n)].max(initial=-1) < 0]
         shared += [n for n, rows in standard.rows.items() if of_row[rows].max(initial=-1) < 0]

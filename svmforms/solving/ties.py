@@ -35,9 +35,8 @@ def _netted(answer: ConeAnswer) -> ConeAnswer:
         return answer
     before, after = np.full((2, len(z)), np.nan)
     before[rows], after[rows] = z[rows], z[rows] - shared
-    change = np.nan_to_num(
-        elimination.from_multipliers(after) - elimination.from_multipliers(before)
-    )
+    old, new = map(elimination.from_multipliers, (before, after))
+    change = np.nan_to_num(new - old)
     z = z + (elimination.multipliers(change) - elimination.multipliers(0 * change))
     z[rows] = after[rows]
     return _as_good(answer.problem.judged(answer.verdict.x, z), answer)
@@ -49,18 +48,9 @@ def _may_slide(answer: ConeAnswer) -> bool:
     program, standard, data = reading.program, reading.standard, reading.statement.training.data
     A, b, owned = program.A, standard.span("b")[0], reading.owners[1] >= 0
     in_a_cone = (A.indices[A.indptr[program.cones.linear] :] < f.size).any()
-    fixed = (
-        b in A.indices[A.indptr[np.flatnonzero(np.diff(A.indptr[: program.cones.zero + 1]) == 1)]]
-    )
-    curved = program.P.diagonal() > 0
-    if (
-        f.ndim == 2
-        or program.smooth
-        or in_a_cone
-        or fixed
-        or curved[b]
-        or answer.xi[owned & curved].any()
-    ):
+    fixed, curved = b in A.indices[A.indptr[program.fixing]], program.P.diagonal() > 0
+    squared = curved[b] or answer.xi[owned & curved].any()
+    if f.ndim == 2 or program.smooth or in_a_cone or fixed or squared:
         return False
     # A free point on the margin pins it. If the margin's level can move, it takes one on each side.
     zone, tolerance, at_bound = answer.places

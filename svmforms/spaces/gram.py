@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from contextlib import nullcontext
 from dataclasses import replace
 from functools import cached_property
 
@@ -168,7 +167,7 @@ class GramSpace(KernelSpace):
         A pivot within ``noise`` rounding errors of zero adds no feature.
         """
         K = self.centred() if centred else self.gram()
-        with blas_threads() if self.N > Use.ANY else nullcontext():
+        with blas_threads(self.N > Use.ANY):
             U, order, rank, _ = lapack.dpstrf(
                 K.T, tol=noise * EPS * self.diagonal.max(), overwrite_a=True
             )

@@ -7,7 +7,6 @@ threads can share. A small one does not, as it is not worth waiting for the comp
 from __future__ import annotations
 
 import sys
-from contextlib import nullcontext
 from functools import cache
 from importlib import import_module
 from types import ModuleType
@@ -84,7 +83,7 @@ def cross(X: Matrix, M: Matrix, Z: Matrix) -> Array:
     if not (isinstance(X, np.ndarray) and isinstance(Z, np.ndarray)):
         return dense(X.T @ (M @ Z))
     rows, large = X if len(used) == len(X) else X[used], X.size * Z.shape[1] > 2**28
-    with blas_threads() if large else nullcontext():
+    with blas_threads(large):
         if X is Z and np.array_equal(M.indices, used) and M.data.min() > 0:
             return blas.dsyrk(1.0, (rows * np.sqrt(M.data)[:, None]).T).T
         return blas.dgemm(1.0, ((M if rows is X else M[used]) @ Z).T, rows.T, trans_b=1).T

@@ -48,9 +48,7 @@ class Box(ABC):
     base: Array | float = 0.0
     relaxed = False
     sign = 1  # or −1, if the statement maximises
-    shared = frozenset(
-        ("t", "mu_plus", "mu_minus")
-    )  # the names that have an entry for each feature
+    shared = frozenset(("t", "mu_plus", "mu_minus"))  # names with an entry for each feature
 
     @abstractmethod
     def zone(self, f: Array, rho: float = 0.0, scale: float = 1.0) -> Zone:

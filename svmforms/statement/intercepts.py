@@ -65,11 +65,8 @@ def _unfelt(moves: list[Matrix], q: Array, group: Array) -> Array:
     moves = [*moves, change[None] / (size.sum() or 1.0)]
     values, vectors = np.linalg.eigh(sum(dense(M.T @ M) for M in moves))
     found = vectors[:, values <= 1e-13 * max(values[-1], 1)]
-    if found.size:
-        found = found[
-            :, np.max([np.abs(M @ found).max(axis=0, initial=0) for M in moves], 0) < CANCELLED
-        ]
-    return found
+    felt = np.max([np.abs(M @ found).max(axis=0, initial=0) for M in moves], axis=0)
+    return found[:, felt < CANCELLED]
 
 
 def _moved(M: Matrix, group: Array, count: int) -> Matrix:

@@ -35,6 +35,11 @@ def along(shape: Shape, axis: int | tuple[int, ...] | None) -> Array:
     return table.reshape(prod(table.shape[: len(axes)]), -1, order="F")
 
 
+def pooled(x: Affine, e: cp.Expression) -> Affine:
+    """The sum of x along the axis of the atom ``e``."""
+    return x.total() if e.size == 1 else x.combined(along(e.args[0].shape, e.axis), np.ones(1))
+
+
 def broadcast(x: Affine, source: Shape, target: Shape, name: Name) -> Affine:
     """x spread over a larger shape, as NumPy would."""
     if x.size == prod(target):
@@ -51,7 +56,7 @@ def apply(e: cp.Expression, args: list[Affine], name: Name) -> Affine:
     if kind == "NegExpression":
         return x.times(-1.0)
     if kind == "Sum":
-        return x.total() if e.size == 1 else x.combined(along(e.args[0].shape, e.axis), np.ones(1))
+        return pooled(x, e)
     if kind in ("AddExpression", "multiply", "DivExpression", "Promote"):
         args = [broadcast(a, of.shape, e.shape, name) for a, of in zip(args, e.args, strict=True)]
         if kind == "DivExpression":

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -54,11 +54,7 @@ class Reading:
         """This reading for ``statement``, the same one with its features. Mostly it is itself."""
         anchor = far_target(statement) if centred else 0.0
         if statement is self.statement and (smooth or not self.standard.program.smooth):
-            return (
-                self
-                if anchor == self.anchor
-                else Reading(statement, self.standard, self.pins, anchor)
-            )
+            return self if anchor == self.anchor else replace(self, anchor=anchor)
         standard = StandardForm(statement.program, statement.functions, smooth, self.pins)
         return Reading(statement, standard, self.pins, anchor)
 
@@ -102,7 +98,8 @@ class Reading:
         held: dict[int, Any] = {}
         for f in self.statement.functions:
             assert f.space is not None
-            X, moved = f.space.X if centred else f.features, centred and f.space.origin.any()
+            X = f.space.X if centred else f.features
+            back = -f.space.origin if centred and f.space.origin.any() else None
             if id(f.space) not in held:
                 ones = np.ones((f.space.N, 1))
                 held[id(f.space)] = (
@@ -112,15 +109,7 @@ class Reading:
             for _ in range(f.b.size):
                 first, own = (links[-1].values.stop, links[-1].own.stop) if links else (0, 0)
                 values, own = slice(first, first + Z.shape[0]), slice(own, own + Z.shape[1])
-                links.append(
-                    Link(
-                        values,
-                        own,
-                        Z,
-                        -f.space.origin if moved else None,
-                        f.training.inner_products,
-                    )
-                )
+                links.append(Link(values, own, Z, back, f.training.inner_products))
         return Tie(tuple(links))
 
     @cached_property

@@ -16,7 +16,8 @@ from svmforms.statement.affine import Affine, as_rows
 from svmforms.statement.function import LinkedFunction
 from svmforms.statement.linear_atoms import product
 from svmforms.statement.program import Program, written
-from svmforms.statement.reader import Block, Cost, Reader
+from svmforms.statement.reader import Cost, Reader
+from svmforms.statement.rows import Block
 
 KINDS = ("zero", "nonneg", "soc", "psd", "exp", "power")  # in the order of their rows
 
@@ -164,11 +165,7 @@ def _objective(e: Affine, reader: Reader) -> tuple[Matrix, Array, float, tuple[S
 def _form(cost: Cost, n: int) -> Matrix:
     """The matrix of xᵀMx in all the variables."""
     x = cost.of
-    if (
-        x.columns.max() == x.size - 1
-        and (x.coefs == 1).all()
-        and (np.diff(x.columns[0]) == 1).all()
-    ):
+    if (x.coefs == 1).all() and np.array_equal(x.columns[0], np.arange(x.size)):  # as for f itself
         M = sparse.csr_array(cost.M, copy=True)
         M.resize(n, n)
         return M

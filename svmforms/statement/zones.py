@@ -110,11 +110,8 @@ def read_zone(reading: Reading, shared: Array) -> Zone:
 
 
 def _edges(reading: Reading, shared: Array) -> Edges:
-    saddle, standard, data = (
-        reading.elimination.saddle,
-        reading.standard,
-        reading.statement.training.data,
-    )
+    saddle, standard = reading.elimination.saddle, reading.standard
+    data = reading.statement.training.data
     R, count = saddle.R, reading.statement.functions[0].values.size
     functions, rest = shared.copy(), shared.copy()
     functions[standard.unknowns :], rest[: standard.unknowns] = 0, 0
@@ -133,11 +130,8 @@ def _edges(reading: Reading, shared: Array) -> Edges:
     if not counted[rows].all():
         at, rows = np.arange(R.nnz)[at][counted[rows]], rows[counted[rows]]
 
-    points, slopes, size = (
-        R.indices[at] % data.N if count > data.N else R.indices[at],
-        R.data[at],
-        np.abs(R.data[at]),
-    )
+    points = R.indices[at] % data.N if count > data.N else R.indices[at]
+    slopes, size = R.data[at], np.abs(R.data[at])
     alone = (points_in[rows] == 1) & (count == data.N)
     rising = slopes < 0 if data.task == "regression" else (slopes * data.y[points] < 0) | ~alone
     edges = Edges(points, rising, alone, *(part[rows] / size for part in (own, other, fixed)))
@@ -163,9 +157,8 @@ def _counted(saddle: Saddle, losses: Array, values: int, own: int) -> Array:
     kinked = plain & (np.isfinite(saddle.lo) | np.isfinite(saddle.hi))
     if values > own:  # a constraint between two functions is not a loss
         between = abs(saddle.R) @ ((own <= (j := np.arange(saddle.R.shape[1]))) & (j < values)) > 0
-        if (
-            soft := kinked & ~(between & saddle.boxed & np.isinf(saddle.hi) & (saddle.d == 0))
-        ).any():
+        soft = kinked & ~(between & saddle.boxed & np.isinf(saddle.hi) & (saddle.d == 0))
+        if soft.any():
             return soft
     return kinked if kinked.any() else plain & saddle.boxed
 

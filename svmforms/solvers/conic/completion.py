@@ -11,15 +11,14 @@ from svmforms.arrays import Array
 from svmforms.certificate.verdict import Verdict, judge
 from svmforms.problems.cone_program import ConeProgram
 from svmforms.solvers import policy
-from svmforms.solvers.conic import driver as backends
-from svmforms.solvers.conic import faces
+from svmforms.solvers.conic import driver, faces
 from svmforms.solvers.conic.settings import TIGHT
 
 FINE = {"primal_feasibility_tolerance": 1e-10, "dual_feasibility_tolerance": 1e-10}
 
 
 def _optimum(program: ConeProgram) -> Verdict | None:
-    point = backends.run(program, "CLARABEL", TIGHT["CLARABEL"]).point
+    point = driver.run(program, "CLARABEL", TIGHT["CLARABEL"]).point
     return point and faces.polish(program, judge(program, *point), 10)
 
 

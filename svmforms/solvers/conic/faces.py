@@ -105,10 +105,8 @@ def _on_face(program: ConeProgram, start: Verdict, active: Array) -> Verdict:
         z = solved[len(x) :] @ B
         if curved:
             z += bend @ (solved[: len(x)] - x) @ root
-        previous, found = (
-            found,
-            judge(program, _cleaned(solved[:n], rows, targets), _rounded(z[:m])),
-        )
+        previous = found
+        found = judge(program, _cleaned(solved[:n], rows, targets), _rounded(z[:m]))
         if not curved or exact(found) or (step > 1 and not found.error < previous.error / 2):
             break
     return found

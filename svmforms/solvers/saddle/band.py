@@ -14,13 +14,13 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from svmforms.arrays import EPS, Array, entry_rows, row_lengths
+from svmforms.arrays import EPS, Array, row_lengths
 from svmforms.problems.saddle import Saddle
 from svmforms.problems.tie import Tie
 from svmforms.solvers import policy
-from svmforms.solvers.saddle.blocks import SHARED
-from svmforms.solvers.saddle.part import Design, Iterate, Part, Units, plus
+from svmforms.solvers.saddle.part import Design, Iterate, Part, plus
 from svmforms.solvers.saddle.path import Path
+from svmforms.solvers.saddle.units import expected_units
 
 # Relative gaps: the sample's, the wide band's, and those at which the narrow band is polished
 SAMPLED, NEARER, TOLERANCES = 1e-2, 1e-3, (1e-8, 1e-11, 1e-14)
@@ -60,8 +60,8 @@ class Band:
         self.saddle, self.tie, self.watch, self._sizes = saddle, tie, watch, sizes
         R, self.n = saddle.R, len(saddle.q) - tie.values
         on_values = np.append(R.indices, tie.values)[R.indptr[:-1]] < tie.values
-        self.pointwise = on_values & (saddle.lengths > 0) & (saddle.lengths <= policy.LOSS_TERMS)
-        self.units = self._units(sizes, cost)
+        pointwise = on_values & (saddle.lengths > 0) & (saddle.lengths <= policy.LOSS_TERMS)
+        self.units = expected_units(saddle, tie, pointwise, sizes, cost)
         # A square is the same at every x. So is a loss without a price, or without a variable.
         squares = saddle.boxed & (saddle.d > 0) & np.isinf(saddle.lo) & np.isinf(saddle.hi)
         self.folded = squares & policy.folds(squares.sum(), self.n)
@@ -70,38 +70,12 @@ class Band:
         fixed &= np.isfinite(self.held)
         self.held[~fixed], self.open = 0, ~(fixed | self.folded)
         kinked = np.isfinite(saddle.lo) | np.isfinite(saddle.hi)
-        self.losses = np.flatnonzero(self.open & saddle.boxed & self.pointwise & kinked)
+        self.losses = np.flatnonzero(self.open & saddle.boxed & pointwise & kinked)
         self.lasting = np.ones(len(kinked), dtype=bool)
         self.lasting[self.losses] = False
         self.hard = ~self.lasting & (saddle.hi - saddle.lo == np.inf) & (saddle.d == 0)
         self._load = 0.0  # the sum of the constraints' β, as last seen
         self._bearing = np.zeros(len(kinked), dtype=bool)  # these are in every further band
-
-    def _units(self, sizes: Array, cost: float) -> Units:
-        """ρ is as large as its terms. A loss is worth ``cost``, and any other row somewhat more."""
-        saddle, (N, z0, cones, _) = self.saddle, self.saddle.limits
-        rho = abs(saddle.R) @ sizes
-        rho = np.where(rho > 0, rho, np.abs(saddle.t))
-        rho[rho == 0] = sizes[0]
-        small, s, z = self.pointwise.copy(), z0, z0
-        if len(z0):
-            row, N = entry_rows(N), abs(N)
-            of_a_loss = cones.pooled(N @ small, np.add) > 0
-            small[N.indices[of_a_loss[row]]] = True
-            small &= np.bincount(N.indices, minlength=len(rho)) <= SHARED
-        points = self.tie.values / len(self.tie.links)
-        share = cost * max(0.01 * points / (np.count_nonzero(~small & saddle.boxed) + 1), 1)
-        width = saddle.hi - saddle.lo
-        beta = np.where(small, cost, share) / rho
-        beta = np.where((width > 0) & (width < np.inf), width / 2, beta)
-        if len(z0):
-            s = cones.pooled(N @ rho, np.add) / (
-                cones.pooled(N.power(2).sum(axis=1), np.add) + 1e-300
-            )
-            s[s == 0] = sizes[0]
-            stated = cones.pooled(np.abs(z0), np.maximum)
-            z = np.where(stated > 0, stated / 2, np.where(of_a_loss, cost, share) / s)
-        return Units(rho, beta, s, z)
 
     def _quadratic(self, rows: Array) -> tuple[Array, Array]:
         """The Hessian in x of these rows' squares, and their slope in ξ at zero."""
@@ -263,8 +237,7 @@ class Band:
         single = np.flatnonzero((row_lengths(R) == 1) & (part.d == 0) & (part.Nt @ point.s == 0))
         single = single[~np.isin(single, [k for term in part.smooth for k in term.places])]
         columns, entries = R.indices[R.indptr[single]] - self.tie.values, R.data[R.indptr[single]]
-        moved = [link.w.stop for link in self.tie.links if link.back is not None]
-        own = (columns >= 0) & ~np.isin(columns, moved)
+        own = (columns >= 0) & ~np.isin(columns, self.tie.moved)
         x[columns[own]] = (part.t[single] / entries)[own] + 0.0
         beta[kept], curved = point.beta, curved | self.folded
         if curved.any():

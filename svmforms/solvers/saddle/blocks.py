@@ -13,11 +13,10 @@ from scipy import linalg, sparse
 from scipy.sparse.csgraph import connected_components
 
 from svmforms.arrays import Array, Matrix, row_lengths
+from svmforms.solvers import policy
 from svmforms.solvers.saddle.jordan import Group, SecondOrder, Stiffness
 from svmforms.solvers.saddle.part import Part
 
-LONG = 16  # rows of a second-order cone that is kept out of the blocks
-SHARED = 40  # rows of N in which a multiplier that is kept out of them appears
 KEPT_DIGITS = 1e-14  # of a block's diagonal, which is added to it so that it stays definite
 
 
@@ -31,7 +30,7 @@ class Curvature(NamedTuple):
 
 
 def _is_long(group: Group) -> bool:
-    return group.frame is SecondOrder and group.length > LONG
+    return group.frame is SecondOrder and group.length > policy.LONG_CONE
 
 
 class Blocks:
@@ -39,7 +38,9 @@ class Blocks:
 
     def __init__(self, part: Part) -> None:
         self.part, N, m = part, part.N, len(part.t)
-        self.shared = np.flatnonzero(np.bincount(part.limits.N.indices, minlength=m) > SHARED)
+        self.shared = np.flatnonzero(
+            np.bincount(part.limits.N.indices, minlength=m) > policy.SHARED
+        )
         if len(self.shared):
             N = N.copy()
             N.data[np.isin(N.indices, self.shared)] = 0

@@ -15,8 +15,8 @@ from svmforms.arrays import Array, dense, entry_rows, row_lengths
 from svmforms.problems.tie import Link
 from svmforms.solvers import policy
 from svmforms.solvers.saddle.blocks import Curvature
-from svmforms.solvers.saddle.factor import Cholesky
 from svmforms.solvers.saddle.part import Part
+from svmforms.solvers.systems.cholesky import Cholesky
 
 Solve = Callable[[Array, Array], tuple[Array, Array]]
 

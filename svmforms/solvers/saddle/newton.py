@@ -11,9 +11,9 @@ from scipy.linalg import lapack
 from svmforms.arrays import Array, Matrix
 from svmforms.solvers.saddle.blocks import Blocks, Curvature
 from svmforms.solvers.saddle.by_rows import Solve, by_rows
-from svmforms.solvers.saddle.factor import Cholesky
 from svmforms.solvers.saddle.jordan import Stiffness
 from svmforms.solvers.saddle.part import Part, plus
+from svmforms.solvers.systems.cholesky import Cholesky
 
 SOFTEST = 1e-9  # the least entry of G, in its own units, which stands for an equation's zero
 

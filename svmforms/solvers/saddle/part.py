@@ -15,6 +15,7 @@ from svmforms.problems.saddle import Limits
 from svmforms.problems.tie import Product, Tie
 from svmforms.solvers import policy
 from svmforms.solvers.saddle.jordan import FRAMES, Group
+from svmforms.solvers.saddle.units import Units
 from svmforms.spaces.products import weighted_gram
 
 
@@ -22,15 +23,6 @@ class Iterate(NamedTuple):
     """x and β; and z = z0 + Nβ for the bounds and the limits, with their multipliers s."""
 
     x: Array
-    beta: Array
-    s: Array
-    z: Array
-
-
-class Units(NamedTuple):
-    """The sizes to expect of each row's ρ and β, and of s and z in each row of the limits."""
-
-    rho: Array
     beta: Array
     s: Array
     z: Array

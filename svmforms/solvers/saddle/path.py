@@ -119,9 +119,8 @@ class Path:
             setbacks += not error < least / 2
             if error < least:
                 best, least = point, error
-            if not error > 16 * EPS or setbacks > (
-                0 if least <= POLISHED else 3 + 9 * len(part.smooth)
-            ):
+            patience = 0 if least <= POLISHED else 3 + 9 * len(part.smooth)
+            if not error > 16 * EPS or setbacks > patience:
                 break
             curved = (part.groups and error > 1e-11) or part.smooth
             if curved or not np.array_equal(W.linear, face):  # type: ignore[arg-type]

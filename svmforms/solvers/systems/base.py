@@ -66,9 +66,8 @@ class Anchored(System):
         """dβ on all rows, from that on the others."""
         dbeta = np.zeros(len(self.points))
         dbeta[self.others] = moves
-        dbeta[self.anchors] = -np.bincount(self.group, moves, len(self.anchors))[
-            : len(self.anchors)
-        ]
+        groups = len(self.anchors)
+        dbeta[self.anchors] = -np.bincount(self.group, moves, groups)[:groups]
         return dbeta
 
     def move(self, residual: Array, drift: Array) -> tuple[Array, Array]:

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from contextlib import nullcontext
-
 import numpy as np
 from scipy import linalg
 from scipy.linalg import blas, lapack
@@ -25,7 +23,7 @@ class GramSystem(Anchored):
         # Below this, a pivot is the kernel's rounding error.
         floor = 8 * EPS * np.sqrt(len(self.others))
         H = self._matrix()
-        with blas_threads() if large else nullcontext():
+        with blas_threads(large):
             self.U, failed = lapack.dpotrf(H, clean=False, overwrite_a=True)
         self.unit = 1.0
         least = 0.0 if failed else (self.U.diagonal() ** 2 / self.size).min()
@@ -35,7 +33,7 @@ class GramSystem(Anchored):
             unit, H = 1 / np.sqrt(self.size), self._matrix()
             H *= unit
             H *= unit[:, None]
-            with blas_threads() if large else nullcontext():
+            with blas_threads(large):
                 U, order, rank, _ = lapack.dpstrf(H, tol=floor, overwrite_a=True)
             rank = rank if U[0, 0] ** 2 > floor else 0
             self.keep(order[:rank] - 1)

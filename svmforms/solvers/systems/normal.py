@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable
 
 import numpy as np
-from scipy.linalg import lapack
 
 from svmforms.arrays import Array, take
 from svmforms.problems import BoxQP
 from svmforms.problems.box import by_group
 from svmforms.solvers.systems.base import Step, System
+from svmforms.solvers.systems.cholesky import Cholesky
 from svmforms.spaces import FeatureSpace
 from svmforms.spaces.products import times, transposed_times, weighted_gram
 
@@ -28,19 +28,14 @@ class NormalSystem(System):
         self.hG = self.h[None] if one else self.h * (self.group == np.arange(groups)[:, None])
         H = np.zeros((self.n + groups, self.n + groups))
         H[: self.n, : self.n] = weighted_gram(X, self.h)
-        diagonal = H.reshape(-1)[:: len(H) + 1]
-        diagonal[: self.n] += 1
+        H.reshape(-1)[:: len(H) + 1][: self.n] += 1
         for g, h in enumerate(self.hG, start=self.n):
             H[g, : self.n], H[g, g] = transposed_times(X, h), h.sum()
         # Collinear columns leave the penalty as the only curvature, and rounding can erase it.
-        for jitter in (1e-15, 1e-13, 1e-10, 1e-6, 0):
-            self.factor, failed = lapack.dpotrf(H.T, clean=False)
-            if not failed:
-                break
-            diagonal *= 1 + jitter
+        self.factor = Cholesky(H.copy)
 
     def descent(self, drift: Array, shortfall: Array) -> tuple[Array, Array]:
-        step = lapack.dpotrs(self.factor, np.concatenate([drift, -shortfall]))[0]
+        step = self.factor.solve(np.concatenate([drift, -shortfall]))
         return step[: self.n], step[self.n :]
 
     def solve(self, residual: Array, drift: Array, shortfall: Array) -> Step:

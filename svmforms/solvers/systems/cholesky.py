@@ -1,9 +1,8 @@
-"""The dense Cholesky factor behind each step."""
+"""A Cholesky factor of a matrix that is definite, though rounding may hide that."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
 
 from scipy.linalg import blas, lapack
 
@@ -23,7 +22,7 @@ class Cholesky:
             diagonal = H.reshape(-1)[:: len(H) + 1]
             diagonal *= 1 + jitter
             diagonal[diagonal == 0] = 1
-            with _threads(len(H)):
+            with blas_threads(len(H) > policy.THREADED_FACTOR):
                 self.U, failed = lapack.dpotrf(H.T, clean=False, overwrite_a=True)
             if not failed:
                 break
@@ -34,9 +33,5 @@ class Cholesky:
 
     def between(self, D: Array) -> Array:
         """The lower triangle of DH⁻¹Dᵀ."""
-        with _threads(len(self.U)):
+        with blas_threads(len(self.U) > policy.THREADED_FACTOR):
             return blas.dsyrk(1.0, blas.dtrsm(1.0, self.U, D.T, trans_a=1), trans=1).T
-
-
-def _threads(rows: int) -> AbstractContextManager[None]:
-    return blas_threads() if rows > policy.THREADED_FACTOR / 2 else nullcontext()
