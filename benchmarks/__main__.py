@@ -4,7 +4,9 @@ import argparse
 import importlib
 from pathlib import Path
 
-NAMES = sorted(p.stem for p in Path(__file__).parent.glob("*.py") if "\ndef run(" in p.read_text())
+NAMES = sorted(
+    p.stem for p in Path(__file__).parent.glob("*.py") if "\ndef run(" in p.read_text("utf-8")
+)
 
 parser = argparse.ArgumentParser(
     description="Time svmforms against its peers. SVMFORMS_DATA names the folder of data sets."

@@ -20,6 +20,7 @@ from svmforms.errors import NON_NEGATIVE, require
 from svmforms.formulations.base import Formulation
 from svmforms.formulations.c_svc import CSVC
 from svmforms.formulations.epsilon_svr import EpsilonSVR
+from svmforms.internals.of_sklearn import keep_requests
 from svmforms.kernels import RBF
 from svmforms.multiclass import MulticlassSolution, OneVsOne, Scheme
 from svmforms.multiclass.base import inner_formulation
@@ -71,7 +72,7 @@ class _SVM(BaseEstimator):
         routing = self.get_metadata_routing()
         for name, alias in requests.items():
             routing.fit.add_request(param=name, alias=alias)
-        self._metadata_request = routing  # the attribute that clone carries over
+        keep_requests(self, routing)
         return self
 
     def __sklearn_tags__(self) -> Tags:

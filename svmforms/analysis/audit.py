@@ -165,7 +165,7 @@ def audit(
         The relative tolerance at which each condition is judged.
     """
     require("tol", tol)
-    model, X = unwrapped(model, X)
+    model, X = unwrapped(model, X, y)
     with own_threads():
         audits = {m.key: _audited(model, m, tol) for m in machines(model, X, y, sample_weight)}
     return MulticlassAudit(audits) if len(audits) > 1 else next(iter(audits.values()))
@@ -198,14 +198,14 @@ def _audited(model: Any, machine: Machine, tol: float) -> Audit:
             else training.given.y * alphas["alpha"]
         )
         w = space.combine(pull[training.rows])
-        if not report.ok:
-            notes += (_libsvm_note(model),)
     else:
         own_gap, note = _liblinear_note(model, machine, optimum)
         notes += (note,)
     best = optimum.predictor.w if space.explicit else optimum.dual_coef[training.rows]  # type: ignore[union-attr]
     apart = abs(space.inner(w - best, w - best, space.values(w - best)))
     distance = _distance(apart, b, optimum)
+    if own_gap is None and not report.ok:
+        notes += (_libsvm_note(model, distance),)
     f = space.values(w) + b - space.intercept(w, 0.0)
     differs = (f >= 0) != (optimum.fitted[training.rows] >= 0)
     rows = training.rows[differs & (form.task == "classification")]
@@ -220,13 +220,17 @@ def _distance(apart: float, b: float, optimum: Solution) -> float:
     return float(np.sqrt(apart + (b - nearest) ** 2) / (np.hypot(optimum.norm, nearest) or 1.0))
 
 
-def _libsvm_note(model: Any) -> str:
+def _libsvm_note(model: Any, distance: float) -> str:
     if model.fit_status_:
         return f"LIBSVM stopped at max_iter = {model.max_iter}, before it had converged."
-    return (
-        f"LIBSVM stops at tol = {model.tol:g} and holds kernel values in single precision. A gap "
-        f"far above that suggests unscaled features, or data or weights that it was not fitted on."
+    cause = (
+        "The model is that near the optimum. Its gap can be far larger, since each point that it "
+        "leaves just past the margin costs C times that slack."
+        if distance <= 10 * model.tol
+        else "A distance far above that suggests unscaled features, or data or weights that it was "
+        "not fitted on."
     )
+    return f"LIBSVM stops at tol = {model.tol:g}, and holds K in single precision. {cause}"
 
 
 def _liblinear_note(model: Any, machine: Machine, optimum: Solution) -> tuple[float, str]:

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from svmforms.arrays import Array, Matrix, take
-from svmforms.data import Data, read_data, read_labels
+from svmforms.data import Data, read_data, read_labels, require_aligned
+from svmforms.internals.of_sklearn import takes_weights
 from svmforms.kernels import Precomputed
 from svmforms.statement.training import Training
 
@@ -49,6 +50,7 @@ class Folds:
         data = read_data(X, y, sample_weight, form.task, extra)
         if any(each.kernel.precomputed for each in forms):
             Precomputed().fit(data.X, data.weights)
+        require_aligned(X, groups, "groups")
         rows = np.arange(data.N)
         splitter = check_cv(cv, data.y, classifier=classifies)
         splits = [(rows[a], rows[b]) for a, b in splitter.split(data.X, data.y, groups)]
@@ -58,7 +60,11 @@ class Folds:
                 "Use fewer folds, or a splitter that shuffles."
             )
         labels = read_labels(y, data.N) if classifies else data.y
-        return cls(data, labels, sample_weight is not None, splits, *_scorer(scoring, classifies))
+        scorer, name = _scorer(scoring, classifies)
+        weighted = sample_weight is not None and takes_weights(scorer)
+        if not weighted:  # a row of weight zero must still count for nothing
+            splits = [(train, test[data.weights[test] > 0]) for train, test in splits]
+        return cls(data, labels, weighted, splits, scorer, name)
 
     def __len__(self) -> int:
         return len(self.splits)

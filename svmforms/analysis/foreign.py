@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from svmforms.arrays import Array, Matrix, column_moments, dense, take
-from svmforms.data import read_labels, read_numbers, read_queries, read_weights
+from svmforms.data import read_labels, read_matrix, read_numbers, read_queries, read_weights
 from svmforms.display import listed
 from svmforms.formulations.base import Formulation
 from svmforms.formulations.c_svc import CSVC
@@ -17,6 +17,7 @@ from svmforms.formulations.epsilon_svr import EpsilonSVR
 from svmforms.formulations.hard_margin import HardMargin
 from svmforms.formulations.nu_svc import NuSVC
 from svmforms.formulations.penalized import PenalizedSVC
+from svmforms.internals.of_sklearn import fitted_gamma
 from svmforms.kernels import RBF, Kernel, Linear, Polynomial, Precomputed, Sigmoid, as_kernel
 
 
@@ -36,7 +37,7 @@ class Machine(NamedTuple):
     notes: tuple[str, ...] = ()
 
 
-def unwrapped(model: Any, X: Any) -> tuple[Any, Any]:
+def unwrapped(model: Any, X: Any, y: Any) -> tuple[Any, Any]:
     """The fitted SVM at the end of pipelines and searches, and X as it arrives there."""
     from sklearn import svm
     from sklearn.pipeline import Pipeline
@@ -44,9 +45,9 @@ def unwrapped(model: Any, X: Any) -> tuple[Any, Any]:
 
     if isinstance(model, Pipeline):
         check_is_fitted(model)
-        return unwrapped(model[-1], model[:-1].transform(X) if len(model) > 1 else X)
+        return unwrapped(model[-1], _transformed(model[:-1], X, y) if len(model) > 1 else X, y)
     if hasattr(model, "best_estimator_"):
-        return unwrapped(model.best_estimator_, X)
+        return unwrapped(model.best_estimator_, X, y)
     if not isinstance(model, svm.SVC | svm.NuSVC | svm.SVR | svm.LinearSVC):
         raise TypeError(
             f"audit takes a fitted scikit-learn SVC, NuSVC, SVR or LinearSVC, alone or at the end "
@@ -55,6 +56,22 @@ def unwrapped(model: Any, X: Any) -> tuple[Any, Any]:
         )
     check_is_fitted(model)
     return model, X
+
+
+def _transformed(steps: Any, X: Any, y: Any) -> Any:
+    """What the steps gave the model in training, which a copy of them shows to be ``transform``."""
+    from sklearn.base import clone
+
+    copy = clone(steps)
+    trained_on, later = copy.fit_transform(X, y), copy.transform(X)
+    trained_on, later = read_matrix(trained_on), read_matrix(later)
+    if abs(trained_on - later).max() > 1e-5 * abs(later).max():
+        raise ValueError(
+            "This pipeline's steps give other features in fit_transform than in transform, as "
+            "TargetEncoder does, so the model's training data are lost. Call fit_transform "
+            "yourself, fit the model on the result, and audit it on that."
+        )
+    return steps.transform(X)
 
 
 def machines(model: Any, X: Any, y: Any, sample_weight: Any) -> Iterator[Machine]:
@@ -94,7 +111,7 @@ def machines(model: Any, X: Any, y: Any, sample_weight: Any) -> Iterator[Machine
 def _kernel(model: Any) -> Kernel:
     if callable(model.kernel):
         return as_kernel(model.kernel)
-    gamma = float(model._gamma)  # the only record of what "scale" came to
+    gamma = fitted_gamma(model)
     kernels = {
         "linear": Linear,
         "precomputed": Precomputed,

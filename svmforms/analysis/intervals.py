@@ -6,12 +6,13 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from scipy import linalg, optimize
+from scipy import linalg
 
 from svmforms.arrays import EPS, Array, dense, take
 from svmforms.data.copies import row_ids
 from svmforms.errors import Interval
 from svmforms.solution import Solution
+from svmforms.solvers.simplex import highs
 from svmforms.spaces import FeatureSpace, Space
 from svmforms.statement.training import Training
 
@@ -74,16 +75,11 @@ def _same_f(
     unit = np.abs(a).max(initial=0) or 1.0  # the solver's tolerances are absolute
     length = np.linalg.norm(pull) or 1.0
     changes = np.c_[np.minimum(lo - a, 0), np.maximum(hi - a, 0)] / unit
-    program = {
-        "A_eq": np.c_[equations[:, :-1], pull / length],
-        "b_eq": np.zeros(len(equations)),
-        "bounds": np.vstack([changes, [-np.inf, np.inf]]),
-        "options": {"presolve": False},  # which is slow on a few long rows
-    }
+    A, box = np.c_[equations[:, :-1], pull / length], np.vstack([changes, [-np.inf, np.inf]]).T
     ends = []
     for sign in (1, -1):
-        found = optimize.linprog(sign * last, **program)
-        mu = sign * found.fun * unit / length if found.success else -sign * np.inf
+        found = highs.minimise(sign * last, (box[0], box[1]), A, (0, 0))
+        mu = found.x[-1] * unit / length if found else -sign * np.inf
         ends.append(float(C / (1 - mu)) if mu < 1 - 1e-9 else np.inf)
     low, high = (C if abs(end - C) < 1e-9 * C else end for end in ends)
     low = low if low > 1e-12 * C else 0.0

@@ -59,7 +59,7 @@ def tune(
     scoring
         A scikit-learn scorer or its name. Larger is better. By default, accuracy or R².
     sample_weight
-        Weights for both training and scoring.
+        Weights for training, and for scoring unless the scorer takes none.
     n_jobs
         The number of joblib workers. By default the folds share this process's threads.
     **options

@@ -1,6 +1,6 @@
 """Input as users hold it, checked and turned into clean arrays."""
 
-from svmforms.data.dataset import Data, Extras, Task, read_data, read_labels
+from svmforms.data.dataset import Data, Extras, Task, read_data, read_labels, require_aligned
 from svmforms.data.numbers import (
     column_names,
     read_matrix,
@@ -22,4 +22,5 @@ __all__ = [
     "read_queries",
     "read_vector",
     "read_weights",
+    "require_aligned",
 ]

@@ -109,7 +109,7 @@ def read_data(
     columns = column_names(X)
     index = X.index if hasattr(X, "iloc") else None
     for name, values in {"y": y, "sample_weight": sample_weight, **(extra or {})}.items():
-        _require_aligned(X, values, name)
+        require_aligned(X, values, name)
     if isinstance(y, str):  # before X is read, since X then still holds the labels' column
         raise ValueError(
             f"y must hold one value a row, but it is the text {y!r}. For a DataFrame's column, "
@@ -136,7 +136,7 @@ def read_data(
     return Data(X, frozen(y), frozen(weights), Extras(extras), task, classes, columns, index)
 
 
-def _require_aligned(X: Any, values: Any, name: str) -> None:
+def require_aligned(X: Any, values: Any, name: str) -> None:
     """Rows are paired by position, so refuse pandas objects whose labels pair them otherwise."""
     if not (hasattr(X, "iloc") and hasattr(values, "iloc")) or X.index.equals(values.index):
         return

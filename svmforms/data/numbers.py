@@ -14,8 +14,16 @@ LARGEST_VALUE = 1e100  # the squares and sums of anything larger overflow
 
 
 def column_names(X: Any) -> tuple[Any, ...] | None:
-    """A DataFrame's column names."""
-    return tuple(X.columns) if hasattr(X, "columns") else None
+    """A table's column names. An Arrow table's ``columns`` are its data, not their names."""
+    names = getattr(X, "column_names", None) if hasattr(X, "schema") else None
+    names = getattr(X, "columns", None) if names is None else names
+    return None if names is None else _comparable(names)
+
+
+def _comparable(names: Any) -> tuple[Any, ...]:
+    """The names with None for each missing one, since NaN equals nothing."""
+    gaps = names.to_flat_index().isna() if hasattr(names, "to_flat_index") else [False] * len(names)
+    return tuple(None if gap else name for name, gap in zip(names, gaps, strict=True))
 
 
 def rows_in_words(rows: Array, source: Any) -> str:
@@ -51,7 +59,7 @@ def read_matrix(X: Any) -> Matrix:
 def read_queries(X: Any, n: int, columns: tuple[Any, ...] | None) -> Matrix:
     """New points, which must have the training data's ``n`` columns."""
     one_row = hasattr(X, "iloc") and X.ndim == 1 and n > 1
-    given = tuple(X.index) if one_row else column_names(X)
+    given = _comparable(X.index) if one_row else column_names(X)
     if columns is not None and given is not None and given != columns:
         missing = [name for name in columns if name not in given]
         unknown = [name for name in given if name not in columns]

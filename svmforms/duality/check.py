@@ -17,6 +17,9 @@ from svmforms.duality.derive import require_formulation
 from svmforms.duality.problems import Problem, problems
 from svmforms.errors import Interval, require
 from svmforms.formulations.base import Formulation
+from svmforms.internals.of_cvxpy import (
+    kind_of,
+)
 from svmforms.runtime.threads import own_threads
 from svmforms.statement.admission import textbook_primal
 from svmforms.statement.program import Program
@@ -199,7 +202,7 @@ def _not_multipliers(primal: Program, dual: Program, p: float, slack: float) -> 
     values: Mapping[str, Array] = {
         key: variable.value
         for key, variable in dual.variables.items()
-        if type(primal.constraints.get(key)).__name__ in ("Equality", "Inequality")
+        if kind_of(primal.constraints.get(key)) in ("Equality", "Inequality")
         and variable.size == primal.constraints[key].size
     }
     if not values:
@@ -207,7 +210,7 @@ def _not_multipliers(primal: Program, dual: Program, p: float, slack: float) -> 
     lagrangian = _sense(primal) * primal.objective.expr
     for key, value in values.items():
         constraint = primal.constraints[key]
-        value = value if type(constraint).__name__ == "Equality" else np.maximum(value, 0)
+        value = value if kind_of(constraint) == "Equality" else np.maximum(value, 0)
         lagrangian += cp.sum(cp.multiply(np.reshape(value, constraint.shape), constraint.expr))
     # L is flat in some directions, along which rounding would make it unbounded.
     for x in primal.problem.variables():

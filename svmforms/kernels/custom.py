@@ -25,11 +25,16 @@ def as_kernel(kernel: Any) -> Kernel:
             f"kernel must be a kernel such as RBF(gamma=0.5), Polynomial(2) or Precomputed(), "
             f"or a function, but it is {kernel!r}."
         )
+    if isinstance(kernel, np.ufunc):
+        return FeatureMap(kernel) if kernel.nin == 1 else Function(kernel)
     try:
-        inspect.signature(kernel).bind(None, None)
+        signature = inspect.signature(kernel)
+        second = list(signature.bind(None, None).arguments)[-1]
     except TypeError:
         return FeatureMap(kernel)
-    return Function(kernel)
+    # B=None is scikit-learn's way to say B = A. Any other default belongs to an option.
+    default = signature.parameters[second].default
+    return Function(kernel) if default is None or default is signature.empty else FeatureMap(kernel)
 
 
 @dataclass(frozen=True)
@@ -46,7 +51,8 @@ class Function(Kernel):
         except (ValueError, TypeError) as error:
             raise ValueError(
                 f"A kernel function takes two matrices, A and B, and returns the len(A) × len(B) "
-                f"matrix of K, such as (A @ B.T + 1) ** 2. This one failed: {error}"
+                f"matrix of K, such as (A @ B.T + 1) ** 2. If this is a feature map, pass "
+                f"FeatureMap(h). As a kernel it failed: {error}"
             ) from error
         return self
 
@@ -72,14 +78,26 @@ class FeatureMap(_Mapped):
 
     h: Callable[[Any], Any]
 
+    def fit(self, X: Matrix, weights: Array) -> Kernel:
+        # A function of one point may well run on a matrix, and mix its rows.
+        try:
+            together, alone = (dense(self.features(part))[-1] for part in (X[:7], X[:7][-1:]))
+            rounding = 1e-5 * np.abs(together).max(initial=0)
+            if together.shape != alone.shape or (np.abs(together - alone) > rounding).any():
+                raise ValueError("a row's features depend on the other rows.")
+        except (ValueError, TypeError, IndexError) as error:
+            raise ValueError(
+                f"A feature map takes the matrix X, and returns one row of features for each row, "
+                f"from that row alone. If h is written for one point at a time, pass "
+                f"lambda X: np.apply_along_axis(h, 1, X). This one failed: {error}"
+            ) from error
+        return self
+
     def features(self, X: Matrix) -> Matrix:
         H = self.h(X)
         H = sparse.csr_array(H, dtype=float) if sparse.issparse(H) else np.asarray(H, dtype=float)
         if H.shape[:1] != X.shape[:1] or H.ndim > 2:
-            raise ValueError(
-                f"A feature map takes the matrix X and returns one row of features for each of "
-                f"its {X.shape[0]} rows, but this one gave the shape {H.shape}."
-            )
+            raise ValueError(f"h gave the shape {H.shape} for {X.shape[0]} rows.")
         return H[:, None] if H.ndim == 1 else H
 
     @property

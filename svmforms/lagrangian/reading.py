@@ -10,11 +10,14 @@ from typing import Any
 
 import cvxpy as cp
 import numpy as np
-from cvxpy.atoms.affine.affine_atom import AffAtom
 from scipy import sparse
 
 from svmforms.arrays import dense
 from svmforms.data import Data
+from svmforms.internals.of_cvxpy import (
+    is_linear,
+    kind_of,
+)
 from svmforms.lagrangian import notation
 from svmforms.lagrangian.affine import Affine, Applied, Term, Unknown, ones, summing
 from svmforms.lagrangian.constants import Constants, NotDerivableError
@@ -27,7 +30,6 @@ from svmforms.lagrangian.symbols import Product, Symbol
 from svmforms.statement.program import Program
 
 _ARGUMENT = Math(HOLE, HOLE)
-_FUNCTIONS = {"HuberAtom": "huber", "QuadForm": "quad_form", "Pnorm": "norm", "Power": "power"}
 _CONES = {"SOC": "second-order cone", "ExpCone": "exponential cone", "PSD": "semidefinite cone"}
 _HUBER = Math(
     "huber(x, M) is x² up to |x| = M, and 2M|x| − M² beyond.",
@@ -67,7 +69,7 @@ class Reader:
         return Statement(maximises, objective, constraints, unknowns)
 
     def _constraint(self, key: str, constraint: cp.Constraint) -> Constraint:
-        kind, sides = type(constraint).__name__, [self.read(x) for x in constraint.args]
+        kind, sides = kind_of(constraint), [self.read(x) for x in constraint.args]
         if kind in ("Zero", "NonPos", "NonNeg"):
             sides.insert(kind != "NonNeg", Affine(()))
         elif kind not in ("Equality", "Inequality"):
@@ -114,11 +116,11 @@ class Reader:
             return Affine.of(self.unknowns[e.id])
         if not e.args:
             return Affine.constant(self.constants.product(e), e.shape)
-        if type(e).__name__ in ("multiply", "DivExpression", "MulExpression"):
+        if kind_of(e) in ("multiply", "divide", "matmul"):
             return self._product(e)
-        if type(e).__name__ == "Sum" and _is_masked(part := e.args[0]):  # Σ z[y > 0] is [y > 0]ᵀz
+        if kind_of(e) == "sum" and _is_masked(part := e.args[0]):  # Σ z[y > 0] is [y > 0]ᵀz
             return self.read(part.args[0]).times(self.constants.product(part.key)).total()
-        if isinstance(e, AffAtom) and e.is_atom_affine():
+        if is_linear(e):
             return self._linear(e)
         result = self._nonlinear(e)
         if e.variables():
@@ -126,11 +128,11 @@ class Reader:
         return Affine.constant(Product.of(show(result), e.value), e.shape)
 
     def _product(self, e: cp.Expression) -> Affine:
-        kind, (a, b) = type(e).__name__, map(self.read, e.args)
-        if b.blocks and (a.blocks or kind == "DivExpression"):
-            function = "quotient" if kind == "DivExpression" else "product"
+        kind, (a, b) = kind_of(e), map(self.read, e.args)
+        if b.blocks and (a.blocks or kind == "divide"):
+            function = "quotient" if kind == "divide" else "product"
             return Affine.of(Applied(function, (a, b), e.shape))
-        if kind == "DivExpression":
+        if kind == "divide":
             return a.to(e.shape).times(as_product(b.to(e.shape)) ** -1)
         left = not a.blocks
         constant, x = (a, b) if left else (b, a)
@@ -151,17 +153,17 @@ class Reader:
         return x.through(Multiply(x.shape, e.shape, matrix, left)).times(scalars)
 
     def _linear(self, e: cp.Expression) -> Affine:
-        kind, parts = type(e).__name__, [self.read(argument) for argument in e.args]
+        kind, parts = kind_of(e), [self.read(argument) for argument in e.args]
         x = parts[0]
-        if kind == "AddExpression":
+        if kind == "add":
             return sum(parts[1:], x)
-        if kind == "NegExpression":
+        if kind == "negate":
             return -x
-        if kind == "Sum":
+        if kind == "sum":
             return _summed(x, e)
-        unchanged = kind in ("reshape", "conj", "real") or kind.endswith("_wrap")
+        unchanged = kind in ("reshape", "conj", "real", "wrap")
         single = kind == "reshape" and e.size == 1
-        if kind in ("Promote", "broadcast_to") or single or (unchanged and x.shape == e.shape):
+        if kind in ("promote", "broadcast_to") or single or (unchanged and x.shape == e.shape):
             return x
         if (
             kind in ("reshape", "transpose")
@@ -175,8 +177,8 @@ class Reader:
         return sum((parts[i].through(operator) for i, operator in maps.items()), Affine(e.shape))
 
     def _rearrangement(self, e: cp.Expression, matrix: Any, argument: int) -> Rearrange:
-        kind, source = type(e).__name__, e.args[argument].shape
-        key = written(e.get_data()[-1]) if kind in ("index", "special_index") else None
+        kind, source = kind_of(e), e.args[argument].shape
+        key = written(e.get_data()[-1]) if kind == "index" else None
         label = name("I")
         if kind == "transpose" or (kind == "reshape" and e.size == max(e.shape) == max(source)):
             row = kind == "transpose" or (1, e.size) in (source, e.shape)
@@ -191,8 +193,7 @@ class Reader:
         return Rearrange(source, e.shape, Symbol(label, matrix), forward, backward)
 
     def _nonlinear(self, e: cp.Expression) -> Affine:
-        kind = type(e).__name__.removesuffix("Approx")
-        kind, arguments = _FUNCTIONS.get(kind, kind), tuple(map(self.read, e.args))
+        kind, arguments = kind_of(e), tuple(map(self.read, e.args))
         x, second = arguments[0], arguments[-1]
         if kind == "norm1":
             return _summed(Affine.of(Applied("abs", (x,), x.shape)), e)
@@ -251,7 +252,7 @@ def _applied(matrix: Math) -> Math:
 def _jacobians(e: cp.Expression) -> dict[int, Any]:
     """The matrix by which a linear atom acts on each of its arguments."""
     probes = {i: cp.Variable(x.shape, value=np.zeros(x.shape)) for i, x in enumerate(e.args)}
-    if type(e).__name__ in ("kron", "conv", "convolve"):  # linear in one, given the other
+    if kind_of(e) in ("kron", "conv", "convolve"):  # linear in one, given the other
         del probes[0 if e.args[0].is_constant() else 1]
     gradients = e.copy([probes.get(i, x) for i, x in enumerate(e.args)]).grad
     return {

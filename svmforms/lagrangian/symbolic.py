@@ -11,6 +11,9 @@ from typing import Any
 import numpy as np
 
 from svmforms.data import Data, Task, read_data, read_matrix
+from svmforms.internals.of_cvxpy import (
+    assign,
+)
 from svmforms.kernels import Kernel, Linear
 from svmforms.lagrangian.constants import NotDerivableError, feature_names
 from svmforms.lagrangian.derivation import DerivedDual
@@ -105,13 +108,13 @@ def _agree(first: Program, second: Program) -> bool:
     def values(program: Program) -> Iterator[Any]:
         rng = np.random.default_rng(0)
         for variable in program.problem.variables():
-            variable.save_value(rng.uniform(0.1, 0.9, variable.shape))
+            assign(variable, rng.uniform(0.1, 0.9, variable.shape))
         with np.errstate(all="ignore"):
             yield program.objective.value
             for constraint in program.constraints.values():
                 yield from (side.value for side in constraint.args)
         for variable in program.problem.variables():
-            variable.save_value(None)
+            assign(variable, None)
 
     pairs = zip(list(values(first)), list(values(second)), strict=True)
     return all(np.allclose(a, b, rtol=1e-9, atol=0, equal_nan=True) for a, b in pairs)

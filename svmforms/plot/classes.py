@@ -50,7 +50,7 @@ def regions(
     canvas = Canvas(ax)
     cloud.draw(canvas, *scene.points.T)
     _draw_winners(canvas, contests, scene, grid_steps(len(sol.support)))
-    scene.draw_others(canvas, others)
+    scene.draw_others(canvas, others, data.columns)
     if w is not None:
         chosen = np.flatnonzero(cloud.with_slacks(bool(slacks)))
         worst = margins[chosen].argmin(axis=1)

@@ -72,7 +72,7 @@ def boundary(
     canvas = Canvas(ax)
     cloud.draw(canvas, *scene.points.T)
     _draw_regions(canvas, sol, scene)
-    scene.draw_others(canvas, others or {})
+    scene.draw_others(canvas, others or {}, sol.data.columns)
     if scene.step is not None:
         chosen = cloud.with_slacks(slacks if sol.n_features > 1 else bool(slacks))
         shortfall = (sol.data.y * sol.slack)[cloud.rows[chosen]]

@@ -95,11 +95,13 @@ class Scene:
             return ""
         return self.cut.caveat + ("" if self.window.to_scale else "\nthe axes' scales differ")
 
-    def draw_others(self, canvas: Canvas, others: Mapping[str, Any]) -> None:
+    def draw_others(self, canvas: Canvas, others: Mapping[str, Any], columns: Any) -> None:
         """Draw the zero contour of each other classifier."""
         for k, (name, other) in enumerate(others.items()):
             assert self.cut is not None
-            grid = self.window.sample(self.cut.restrict(_as_function(other)), grid_steps(0))
+            grid = self.window.sample(
+                self.cut.restrict(_as_function(other, columns)), grid_steps(0)
+            )
             style = stroke(k + 2)
             draw_level(canvas, grid, [0], style, "other")
             canvas.key(str(name), **style)
@@ -127,13 +129,23 @@ def require_plane(others: Mapping[str, Any] | None, cut: Slice | None) -> None:
         )
 
 
-def _as_function(other: Any) -> Callable[[Array], Array]:
-    """The f of a solution, a scikit-learn classifier, a pair (w, b) or a function."""
+def _as_function(other: Any, columns: Any) -> Callable[[Array], Array]:
+    """The f of a solution, a scikit-learn classifier, a pair (w, b) or a function.
+
+    A model that knows its columns' names is given them by name, where the plot's have names too.
+    """
     if isinstance(other, tuple):
         w, b = other
         return lambda X: X @ np.ravel(w) + b
-    if not hasattr(other, "feature_names_in_"):
-        return getattr(other, "decision_function", other)
+    f = getattr(other, "decision_function", None) or (
+        other if callable(other) else lambda X: 2.0 * (other.predict(X) == other.classes_[-1]) - 1
+    )
+    own = getattr(
+        other, "feature_names_in_", getattr(getattr(other, "data", None), "columns", None)
+    )
+    if own is None:
+        return f
     import pandas as pd
 
-    return lambda X: other.decision_function(pd.DataFrame(X, columns=other.feature_names_in_))
+    names = list(own if columns is None else columns)
+    return lambda X: f(pd.DataFrame(X, columns=names).filter(list(own)))

@@ -50,5 +50,7 @@ def run(
     # bound into the function travels with the task, which the scheduler can always send again.
     tasks = (joblib.delayed(partial(work, item))() for item in items)
     # Worker processes get their BLAS limit from joblib or Dask. Worker threads need it from here.
+    streams = joblib.parallel.get_active_backend()[0].supports_return_generator
     with threadpool_limits(1, "blas"):
-        return list(map(noted, joblib.Parallel(n_jobs, return_as="generator")(tasks)))
+        workers = joblib.Parallel(n_jobs, return_as="generator" if streams else "list")
+        return list(map(noted, workers(tasks)))

@@ -3,34 +3,36 @@
 NumPy and SciPy each bring a BLAS whose idle threads spin, and they slow each other and our own
 threads severalfold. So a solve holds BLAS to one thread and spreads whole tiles of work itself,
 over as many threads as BLAS was allowed. A limit set by joblib, threadpoolctl or
-``OMP_NUM_THREADS`` therefore limits svmforms too.
+``OMP_NUM_THREADS`` therefore limits svmforms too. Where threadpoolctl knows no BLAS, as with
+Apple's Accelerate, all cores are used.
 """
 
 from __future__ import annotations
 
 import os
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import copy_context
 from functools import cache
 from typing import Any, TypeVar
 
+import joblib
 import scipy.linalg  # noqa: F401  (the controller sees only libraries that are already loaded)
 from threadpoolctl import ThreadpoolController
 
 T = TypeVar("T")
 
-_lock = threading.Lock()
-_solves = 0
-_allowed: list[int] = []
+_holding = threading.Lock()  # threadpoolctl lets one thread at a time set BLAS's limit
+_holder: int | None = None
+_allowed = 1
 _team = threading.local()  # .failures, in a thread that shares a spread with others
 
 
 @cache
-def _libraries() -> list[Any]:
-    return ThreadpoolController().select(user_api="blas").lib_controllers
+def _blas() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="blas")
 
 
 @cache
@@ -39,43 +41,27 @@ def _pool(process: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(thread_name_prefix="svmforms")
 
 
-def _set(counts: Sequence[int]) -> None:
-    for library, count in zip(_libraries(), counts, strict=True):
-        library.set_num_threads(count)
-
-
 @contextmanager
 def own_threads() -> Iterator[None]:
-    """Hold BLAS to one thread, until the last of the solves that overlap in time has ended."""
-    global _solves, _allowed
-    with _lock:
-        if _solves == 0:
-            _allowed = [library.get_num_threads() for library in _libraries()]
-            _set([1] * len(_allowed))
-        _solves += 1
-    try:
-        yield
-    finally:
-        with _lock:
-            _solves -= 1
-            if _solves == 0:
-                _set(_allowed)
-
-
-@contextmanager
-def blas_threads(large: bool = True) -> Iterator[None]:
-    """Give BLAS its threads back for one factorisation that is ``large``, unless they are busy."""
-    if not large or getattr(_team, "failures", None) is not None:
+    """Hold BLAS to one thread, unless this or another solve already does."""
+    global _holder, _allowed
+    if not _holding.acquire(blocking=False):
         yield
         return
-    with own_threads():
-        with _lock:
-            _set(_allowed)
-        try:
+    try:
+        counts = [library["num_threads"] for library in _blas().info()]
+        _holder, _allowed = threading.get_ident(), min(counts) if counts else joblib.cpu_count()
+        with _blas().limit(limits=1):
             yield
-        finally:
-            with _lock:
-                _set([1] * len(_allowed))
+    finally:
+        _holder = None
+        _holding.release()
+
+
+def blas_threads(large: bool = True) -> AbstractContextManager[Any]:
+    """Give BLAS its threads back for one factorisation that is ``large``, unless they are busy."""
+    idle = _holder == threading.get_ident() and getattr(_team, "failures", None) is None
+    return _blas().limit(limits=_allowed) if large and idle else nullcontext()
 
 
 def abandoned() -> bool:
@@ -107,7 +93,7 @@ def spread(work: Callable[[slice], T], length: int, step: int) -> list[T]:
             _team.failures = None
 
     with own_threads():
-        helpers = min(*_allowed or [1], len(parts)) - 1
+        helpers = min(_allowed, len(parts)) - 1
         started = [_pool(os.getpid()).submit(copy_context().run, drain) for _ in range(helpers)]
         try:
             drain()

@@ -14,6 +14,9 @@ from svmforms.certificate import KKTReport, Residual, relative_gap
 from svmforms.certificate.report import DUAL, PRIMAL
 from svmforms.data import read_numbers
 from svmforms.errors import require
+from svmforms.internals.of_cvxpy import (
+    kind_of,
+)
 from svmforms.problems.lowerings import TUBE
 from svmforms.solvers import policy
 from svmforms.solving import search
@@ -189,9 +192,7 @@ def _no_such_multiplier(job: Job, name: str) -> ValueError:
 def _read_multiplier(job: Job, name: str, value: Any) -> tuple[Array, Residual | None]:
     """The multiplier's entries, and how far it is from zero on the rows without weight."""
     training, constraint = job.training, job.statement.program.constraints.get(name)
-    if not (
-        name in TUBE if constraint is None else type(constraint).__name__ in LINEAR_CONSTRAINTS
-    ):
+    if not (name in TUBE if constraint is None else kind_of(constraint) in LINEAR_CONSTRAINTS):
         raise _no_such_multiplier(job, name)
     shape = (training.data.N,) if constraint is None else constraint.shape
     by_point = shape[:1] == (training.data.N,) and np.shape(value)[:1] != shape[:1]

@@ -8,10 +8,13 @@ from typing import Any
 
 import cvxpy as cp
 import numpy as np
-from cvxpy.atoms.atom import Atom
-from cvxpy.expressions.leaf import Leaf
 
 from svmforms.arrays import EPS, Array, dense
+from svmforms.internals.of_cvxpy import (
+    Atom,
+    Leaf,
+    assign,
+)
 from svmforms.statement.program import Program
 
 Values = Mapping[str, Any]
@@ -38,7 +41,7 @@ def evaluate(e: cp.Expression, values: Values) -> Array:
 
 def _with_values(part: Any, values: Values, read: Any) -> Array:
     for variable in part.variables():
-        variable.save_value(np.asarray(values[variable.name()]))
+        assign(variable, np.asarray(values[variable.name()]))
     return np.asarray(read())
 
 

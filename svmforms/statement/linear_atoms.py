@@ -11,6 +11,9 @@ import numpy as np
 from scipy import sparse
 
 from svmforms.arrays import Array, Matrix, dense, row_lengths
+from svmforms.internals.of_cvxpy import (
+    kind_of,
+)
 from svmforms.statement.affine import Affine, joined, padded
 
 Shape = tuple[int, ...]
@@ -18,8 +21,8 @@ Name = Callable[[Affine], Affine]  # makes a variable that equals an expression
 
 NARROW = 8  # terms of an expression that is copied freely. A wider one, such as a mean, is named.
 REARRANGING = {
-    *("index", "special_index", "reshape", "transpose", "Promote", "broadcast_to", "Hstack"),
-    *("Vstack", "Concatenate", "diag_vec", "diag_mat", "upper_tri", "conj", "real"),
+    *("index", "reshape", "transpose", "promote", "broadcast_to", "hstack"),
+    *("vstack", "concatenate", "diag", "upper_tri", "conj", "real"),
 }
 
 
@@ -52,20 +55,20 @@ def broadcast(x: Affine, source: Shape, target: Shape, name: Name) -> Affine:
 
 def apply(e: cp.Expression, args: list[Affine], name: Name) -> Affine:
     """The atom ``e`` of these arguments. One without terms is a constant."""
-    kind, x = type(e).__name__, args[0]
-    if kind == "NegExpression":
+    kind, x = kind_of(e), args[0]
+    if kind == "negate":
         return x.times(-1.0)
-    if kind == "Sum":
+    if kind == "sum":
         return pooled(x, e)
-    if kind in ("AddExpression", "multiply", "DivExpression", "Promote"):
+    if kind in ("add", "multiply", "divide", "promote"):
         args = [broadcast(a, of.shape, e.shape, name) for a, of in zip(args, e.args, strict=True)]
-        if kind == "DivExpression":
+        if kind == "divide":
             return args[0].times(1 / args[1].constant)
         if kind == "multiply":
             factor, x = args if e.args[0].is_constant() else args[::-1]
             return x.times(factor.constant)
         return reduce(Affine.plus, args)
-    if kind.endswith("_wrap"):
+    if kind == "wrap":
         return x
     if kind in REARRANGING:
         return _rearranged(e, args, name)

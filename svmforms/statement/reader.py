@@ -11,10 +11,14 @@ from typing import Any, NamedTuple
 
 import cvxpy as cp
 import numpy as np
-from cvxpy.atoms.affine.affine_atom import AffAtom
-from cvxpy.reductions.dcp2cone.dcp2cone import Dcp2Cone
 
 from svmforms.arrays import Array, Matrix, dense
+from svmforms.internals.of_cvxpy import (
+    Atom,
+    as_cones,
+    is_linear,
+    kind_of,
+)
 from svmforms.statement import linear_atoms
 from svmforms.statement.affine import Affine, as_rows, joined
 from svmforms.statement.linear_atoms import along, broadcast, numbered, pooled
@@ -79,18 +83,18 @@ class Reader(Rows):
         return bool(self.marked and x.columns.min(initial=0) < 0)
 
     def _new(self, e: cp.Expression, summed: bool) -> Affine:
-        kind = type(e).__name__
+        kind = kind_of(e)
         if isinstance(e, cp.Variable):
             return self.variable(e)
         if e.is_constant():
             return Affine.fixed(np.ravel(dense(value_of(e)), order="F"))
-        if kind == "MulExpression":
+        if kind == "matmul":
             left = e.args[0].is_constant()
             C, x = value_of(e.args[not left]), e.args[left]
             if (known := self.recognise(x, C if left else C.T)) is not None:
                 return self.read(known)
             return linear_atoms.matrix_product(e, C, self.read(x, summed), left, self.name)
-        if isinstance(e, AffAtom) and e.is_atom_affine() and kind != "cumsum":
+        if is_linear(e) and kind != "cumsum":
             return linear_atoms.apply(e, [self.read(a, summed) for a in e.args], self.name)
         found = self._cost(e, kind) if summed else None
         return self._slack(e, kind) if found is None else found
@@ -100,16 +104,16 @@ class Reader(Rows):
     def _cost(self, e: cp.Expression, kind: str) -> Affine | None:
         """A quadratic or smooth term, or None if ``e`` is neither."""
         inner = e.args[0]
-        if kind.startswith("Power") and e.p.value == 2:
+        if kind == "power" and e.p.value == 2:
             if _is_norm(inner):
                 return pooled(self._square(self.read(inner.args[0])), inner)
             return self._square(self.read(inner))
         if kind == "quad_over_lin" and e.args[1].is_constant():
             return self._sum_of_squares(e).times(1 / value_of(e.args[1]).item())
-        if kind == "QuadForm":
+        if kind == "quad_form":
             x, M = self.read(inner), value_of(e.args[1])
             return self._mark("form", x if _is_plain(x) else self.name(x), 1, (M + M.T) / 2)
-        if kind == "HuberAtom":  # the least n² + 2M|x − n|, where x₊ needs only (x − n)₊
+        if kind == "huber":  # the least n² + 2M|x − n|, where x₊ needs only (x − n)₊
             floor = inner.args[1] if type(inner) is cp.maximum and len(inner.args) == 2 else inner
             one_sided = floor.is_constant() and not value_of(floor).any()
             n = self.new(e.size)
@@ -176,14 +180,13 @@ class Reader(Rows):
     def _by_cvxpy(self, e: cp.Expression) -> Affine:
         args, blocks = list(e.args), len(self.blocks)
         for k, arg in enumerate(args):
-            if isinstance(arg, cp.atoms.atom.Atom) and not arg.is_constant():
+            if isinstance(arg, Atom) and not arg.is_constant():
                 args[k] = cp.Variable(arg.shape)
                 self.bind(args[k], self.read(arg))
-        if type(e).__name__ == "QuadForm":
+        if kind_of(e) == "quad_form":
             M = value_of(args[1])
             args[1] = cp.Constant((M + M.T) / 2)
-        atom = _exact(e, args) if getattr(e, "approx_error", 0) else e.copy(args)
-        value, constraints = Dcp2Cone().canonicalize_tree(atom, False)
+        value, constraints = as_cones(e, args)
         for constraint in constraints:
             self.constraint(constraint)
         if any(block.kind in ("exp", "power") for block in self.blocks[blocks:]):
@@ -194,7 +197,7 @@ class Reader(Rows):
 
     def constraint(self, c: cp.Constraint) -> int:
         """Add a constraint's rows, and return the number of their block."""
-        kind = type(c).__name__
+        kind = kind_of(c)
         if kind in LINEAR_CONSTRAINTS:
             entries = self.read(c.expr).times(1.0 if kind == "NonNeg" else -1.0)
             return self.require(
@@ -224,18 +227,8 @@ class Reader(Rows):
 
 
 def _is_norm(e: cp.Expression) -> bool:
-    return type(e).__name__.startswith("Pnorm") and e.p == 2
+    return kind_of(e) == "norm" and e.p == 2
 
 
 def _is_plain(x: Affine) -> bool:
     return x.terms == 1 and not x.constant.any()
-
-
-def _exact(e: cp.Expression, args: list[cp.Expression]) -> cp.Expression:
-    """The atom with its exponent as it was given, which cvxpy would round to a fraction."""
-    kind = type(e).__name__
-    if kind.startswith("Power"):
-        return cp.power(args[0], e.p.value, approx=False)
-    if kind.startswith("Pnorm"):
-        return cp.pnorm(args[0], e.original_p, e.axis, e.keepdims, approx=False)
-    return cp.geo_mean(args[0], e.p, approx=False)

@@ -9,6 +9,9 @@ import numpy as np
 from scipy import sparse
 
 from svmforms.arrays import Array, Matrix, dense
+from svmforms.internals.of_cvxpy import (
+    sparse_entries,
+)
 from svmforms.statement.affine import Affine, joined
 from svmforms.statement.linear_atoms import NARROW, numbered
 from svmforms.statement.program import written
@@ -60,7 +63,7 @@ class Rows:
             places = np.diag(places.diagonal() + 1) - 1
         elif has["sparsity"] is not False:
             mask = np.zeros(v.shape, dtype=bool)
-            mask[tuple(v.sparse_idx)] = True
+            mask[sparse_entries(v)] = True
             places = np.where(mask, places, -1)
         else:
             plain = True

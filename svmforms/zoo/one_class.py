@@ -52,8 +52,9 @@ class OneClassSVM(Unlabelled):
         data, gram = training.data, training.gram()
         share = cp.Variable(data.N, bounds=[0, data.weights / data.total_weight])
         balanced = gram.vector(share) / (abs(gram.features).max() or 1.0) == 0
-        least = cp.Problem(cp.Maximize(cp.sum(share)), [balanced]).solve(cp.HIGHS)
-        if self.nu <= least:
+        problem = cp.Problem(cp.Maximize(cp.sum(share)), [balanced])
+        least = problem.solve(cp.HIGHS)
+        if problem.status == cp.OPTIMAL and self.nu <= least:
             raise ParameterRangeError(
                 f"With nu={self.nu}, the points surround the origin, so w = 0. That holds up to "
                 f"nu={least:.6g}. Use kernel=RBF(), or SVDD, which needs no origin.",

@@ -262,6 +262,10 @@ def test_every_entry_reads_well(name):
 
 def test_the_zoo_uses_public_names_alone():
     for path in Path(zoo.__file__).parent.glob("[a-z]*.py"):
-        imports = [n for n in ast.parse(path.read_text()).body if isinstance(n, ast.ImportFrom)]
+        imports = [
+            n
+            for n in ast.parse(path.read_text(encoding="utf-8")).body
+            if isinstance(n, ast.ImportFrom)
+        ]
         names = {a.name for n in imports if n.module.startswith("svmforms") for a in n.names}
         assert names and names <= set(sf.__all__), path.name

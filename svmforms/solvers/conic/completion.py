@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 import numpy as np
-from scipy import linalg, optimize, sparse
+from scipy import linalg, sparse
 
 from svmforms.arrays import Array
 from svmforms.certificate.verdict import Verdict, judge
@@ -13,8 +13,7 @@ from svmforms.problems.cone_program import ConeProgram
 from svmforms.solvers import policy
 from svmforms.solvers.conic import driver, faces
 from svmforms.solvers.conic.settings import TIGHT
-
-FINE = {"primal_feasibility_tolerance": 1e-10, "dual_feasibility_tolerance": 1e-10}
+from svmforms.solvers.simplex import highs
 
 
 def _optimum(program: ConeProgram) -> Verdict | None:
@@ -77,12 +76,9 @@ def extremes(program: ConeProgram, at: Verdict, fixed: Array, column: int) -> li
         ways = linalg.null_space((A[tight].T @ A[tight]).toarray(), 1e-12)
         if np.abs(unit @ ways).max(initial=0) < 1e-9:
             return [at.x, at.x]
+    rows = np.where(tight, 0, -np.inf), np.where(tight, 0, np.maximum(at.s, 0))
     for cost in unit, -unit:
-        room = np.maximum(at.s[~tight], 0)
-        found = optimize.linprog(
-            cost, A[~tight], room, A[tight], np.zeros(tight.sum()), (None, None), options=FINE
-        )
-        end = at.x.copy()
-        end[free] += found.x if found.success else 0
-        ends.append(None if found.status == 3 else end)
+        found, end = highs.minimise(cost, (-np.inf, np.inf), A, rows), at.x.copy()
+        end[free] += found.x if found else 0
+        ends.append(end if found else None)
     return ends

@@ -8,10 +8,14 @@ from typing import Any, NamedTuple
 import clarabel
 import cvxpy as cp
 import numpy as np
-from cvxpy.reductions.solvers.conic_solvers.clarabel_conif import CLARABEL
 from scipy import sparse
 
 from svmforms.arrays import Array
+from svmforms.internals.of_cvxpy import (
+    SOLUTION_PRESENT,
+    clarabel_settings,
+    clarabel_status,
+)
 from svmforms.problems.cone_program import ConeProgram
 from svmforms.problems.cones import Cones, triangle
 from svmforms.solvers.conic import settings
@@ -46,11 +50,10 @@ def _clarabel(program: ConeProgram, solver: str, options: Mapping[str, Any]) -> 
         clarabel.PowerConeT(a[0]) if len(a) == 2 else clarabel.GenPowerConeT(list(a), 1)
         for a in cones.power
     ]
-    options = dict(options)
-    chosen = CLARABEL.parse_solver_opts(options.pop("verbose", False), options)
+    chosen = clarabel_settings(options)
     P = sparse.triu(program.P, format="csc") if program.coupled else program.P
     found = clarabel.DefaultSolver(P, program.q, program.A, program.b, kinds, chosen).solve()
-    status = CLARABEL.STATUS_MAP.get(str(found.status), "solver error")
+    status = clarabel_status(found.status)
     ray = "infeasible" in status or "unbounded" in status
     return Reply(status, found.iterations, None if ray else (np.array(found.x), np.array(found.z)))
 
@@ -103,7 +106,7 @@ def solve(problem: cp.Problem, solver: str, options: Mapping[str, Any]) -> tuple
         return f"solver error: {error}", 0, size
     values = [*solution.primal_vars.values(), *(solution.dual_vars or {}).values()]
     usable = all(value is not None and np.isfinite(value).all() for value in values)
-    if solution.status in cp.settings.SOLUTION_PRESENT and values and usable:
+    if solution.status in SOLUTION_PRESENT and values and usable:
         problem.unpack(solution)
     return solution.status, int(solution.attr.get("num_iters") or 0), size
 

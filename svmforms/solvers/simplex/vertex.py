@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Any
-
-import highspy
 import numpy as np
 from scipy import linalg, sparse
 
@@ -13,6 +10,7 @@ from svmforms.certificate import Certificate, certify
 from svmforms.problems import Point, SparseLP
 from svmforms.solvers.interior.band import nearest
 from svmforms.solvers.monitor import Monitor
+from svmforms.solvers.simplex import highs
 from svmforms.solvers.simplex.guess import near_optimum
 from svmforms.spaces import FeatureSpace
 
@@ -74,27 +72,21 @@ def _on_working_sets(
     assert isinstance(space, FeatureSpace)
     unit, held = float((qp.hi - qp.lo).mean()), np.where(in_band, 0, beta)
     mass = max(float(np.abs(held).sum()) / unit, 1.0)
-    scale = space.divisor[columns]
-    X = sparse.csr_array(take(space.X, qp.points(rows))[:, columns] * (1 / scale))
-    together = np.r_[qp.combine(held)[columns] / scale, held.sum()] / (unit * mass)
+    X, pull = take(space.X, qp.points(rows))[:, columns], qp.combine(held)[columns]
+    peak = np.maximum(dense(abs(X).max(axis=0)).ravel(), np.abs(pull) / (unit * mass))
+    scale = np.maximum(space.divisor[columns], peak / highs.LARGEST_ENTRY)
+    X = sparse.csr_array(X * (1 / scale))
+    together = np.r_[pull / scale, held.sum()] / (unit * mass)
     A = sparse.vstack([sparse.hstack([X, np.ones((len(rows), 1))]), together[None]], format="csr")
     bound = np.r_[qp.radius / (unit * scale), 0]
     cost = -np.r_[qp.t[rows], qp.t @ held / (unit * mass)]
     low, high = np.r_[qp.lo[rows] / unit, 0], np.r_[qp.hi[rows] / unit, mass]
 
-    highs = highspy.Highs()
-    tight = {f"{side}_feasibility_tolerance": 1e-10 for side in ("primal", "dual")}
-    limit = {"time_limit": max(monitor.time_limit - monitor.seconds, 1e-3)}
-    plain: dict[str, Any] = {"output_flag": False, "presolve": "off", "solver": "simplex"}
-    for name, value in (plain | tight | limit | {"small_matrix_value": 1e-12}).items():
-        highs.setOptionValue(name, value)
-    highs.addRows(len(bound), -bound, bound, 0, np.zeros(len(bound), dtype=np.int32), [], [])
-    highs.addCols(len(cost), cost, low, high, A.nnz, A.indptr[:-1], A.indices, A.data)
-    highs.run()
-    monitor.iterations += max(highs.getInfo().simplex_iteration_count, 0)
-
-    solution = highs.getSolution()
-    x, prices = np.array(solution.col_value), -np.array(solution.row_dual)
+    seconds = monitor.time_limit - monitor.seconds
+    found = highs.minimise(cost, (low, high), A.T, (-bound, bound), seconds)
+    assert found is not None  # x lies in a box
+    x, prices, iterations = found
+    monitor.iterations += iterations
     beta = held * (x[-1] / mass)
     inner = np.where(x[:-1] >= high[:-1] - 1e-12, qp.hi[rows], x[:-1] * unit)
     beta[rows] = np.where(x[:-1] <= low[:-1] + 1e-12, qp.lo[rows], inner)

@@ -1,0 +1,73 @@
+"""HiGHS's simplex method, with every status that it returns read."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+import highspy
+import numpy as np
+from scipy import sparse
+
+from svmforms.arrays import Array, Matrix
+from svmforms.errors import NotCertifiedError
+from svmforms.solvers.monitor import OutOfTime
+
+LARGEST_ENTRY = 1e9  # to aim for. HiGHS refuses a matrix with one above 1e15.
+OPTIONS: dict[str, Any] = {
+    "output_flag": False,
+    "presolve": "off",
+    "solver": "simplex",
+    "primal_feasibility_tolerance": 1e-10,
+    "dual_feasibility_tolerance": 1e-10,
+    "small_matrix_value": 1e-12,
+}
+Status = highspy.HighsModelStatus
+
+
+class Vertex(NamedTuple):
+    """An optimal x, the rows' multipliers, and the iterations that they took."""
+
+    x: Array
+    prices: Array
+    iterations: int
+
+
+def minimise(
+    cost: Array, box: tuple[Any, Any], A: Matrix, rows: tuple[Any, Any], seconds: float = np.inf
+) -> Vertex | None:
+    """The least costᵀx with x in ``box`` and Ax between ``rows``, or None if it is unbounded.
+
+    Raises
+    ------
+    NotCertifiedError
+        If HiGHS ends in any other way, since every program that it is given is feasible.
+    """
+    highs, A = highspy.Highs(), sparse.csc_array(A)
+    m, n = A.shape
+    low, high, floor, ceiling = (
+        *(np.full(n, e, float) for e in box),
+        *(np.full(m, e, float) for e in rows),
+    )
+    options = OPTIONS | {"time_limit": max(seconds, 1e-3)}
+    statuses = [highs.setOptionValue(name, value) for name, value in options.items()]
+    statuses.append(highs.addRows(m, floor, ceiling, 0, np.zeros(m, dtype=np.int32), [], []))
+    statuses.append(highs.addCols(n, cost, low, high, A.nnz, A.indptr[:-1], A.indices, A.data))
+    if highspy.HighsStatus.kError in statuses:
+        raise _failure("it refused the program")
+    failed, status = highs.run() == highspy.HighsStatus.kError, highs.getModelStatus()
+    if status == Status.kTimeLimit:
+        raise OutOfTime
+    if status in (Status.kUnbounded, Status.kUnboundedOrInfeasible):
+        return None
+    if failed or status != Status.kOptimal:
+        raise _failure(highs.modelStatusToString(status))
+    solution, iterations = highs.getSolution(), highs.getInfo().simplex_iteration_count
+    return Vertex(np.array(solution.col_value), -np.array(solution.row_dual), iterations)
+
+
+def _failure(status: str) -> NotCertifiedError:
+    return NotCertifiedError(
+        f"HiGHS could not solve a linear program that this needs ({status}). "
+        f"Standardise the features, and look for values that are far larger than the rest.",
+        None,
+    )
