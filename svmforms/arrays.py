@@ -35,6 +35,11 @@ def row_lengths(A: Matrix) -> Array:
     return A.indptr[1:] - A.indptr[:-1]
 
 
+def most_terms(X: Matrix) -> int:
+    """The most entries that a row stores."""
+    return X.shape[1] if isinstance(X, np.ndarray) else int(row_lengths(X).max(initial=0))
+
+
 def where(mask: Array) -> Array | slice:
     """The entries that a mask selects, as a slice if that is all of them, which copies nothing."""
     return slice(None) if mask.all() else mask.nonzero()[0]
@@ -97,6 +102,33 @@ def column_moments(X: Matrix) -> tuple[Array, Array]:
     mean = np.ones(len(part)) @ part / len(part)
     square = np.einsum("ij,ij->j", part, part) / len(part)
     return X[0] + mean, np.sqrt(np.maximum(square - mean**2, 0))
+
+
+def geometric_means(X: Matrix) -> Array:
+    """That of each column's non-zero magnitudes, from a few rows. NaN if those have none."""
+    step = X.shape[0] // 32 + 1
+    with np.errstate(all="ignore"):
+        if isinstance(X, np.ndarray):
+            sizes = np.abs(X[::step])
+            return np.exp(np.log(sizes + (sizes == 0)).sum(axis=0) / (sizes > 0).sum(axis=0))
+        step = len(X.data) // 50_000 + 1
+        sizes, columns = np.abs(X.data[::step]), X.indices[::step]
+        logs, counts = (
+            np.bincount(columns, v, X.shape[1]) for v in (np.log(sizes + (sizes == 0)), sizes > 0)
+        )
+        return np.exp(logs / counts)
+
+
+def typical(values: Array, quantile: float = 0.5) -> float:
+    """A quantile of the non-zero magnitudes, from a sample of them. Zero if there are none."""
+    sizes = values[values != 0]
+    sizes = np.sort(np.abs(sizes[:: len(sizes) // 2000 + 1]))
+    return float(sizes[int(quantile * len(sizes))]) if len(sizes) else 0.0
+
+
+def usual_size(values: Array) -> float:
+    """The mean magnitude, unless a few huge values make that far more than most have."""
+    return min(float(np.abs(values).mean()), 10 * typical(values, 0.49))
 
 
 def eigenvalue_rounding(N: int, size: float) -> float:

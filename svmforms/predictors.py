@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
-from svmforms.arrays import Array, Matrix, shifted
+from svmforms.arrays import Array, Matrix, dense, shifted
 from svmforms.kernels import Kernel, Pairing
+from svmforms.precision import digits
 from svmforms.runtime.threads import spread
 
 TILE_ROWS, TILE_COLUMNS = 192, 512  # a tile of kernel values stays in a core's own cache
@@ -63,4 +65,26 @@ class Expansion:
         return np.concatenate([kernel_product(self.support, c, self.coef) for c in chunks]) + self.b
 
 
-Predictor = Hyperplane | Expansion
+@dataclass(frozen=True, eq=False)
+class LongExpansion:
+    """An expansion whose terms cancel to so many digits that it is evaluated with ``bits``."""
+
+    kernel: Kernel
+    points: Array
+    coef: Array
+    b: Any
+    bits: int
+
+    def __call__(self, X: Matrix) -> Array:
+        with digits.working(self.bits):
+            pairing, step = self.kernel.long_pairing(self.points), 2**14 // len(self.coef) + 1
+            tiles = (pairing(dense(X[at : at + step])) for at in range(0, X.shape[0], step))
+            return np.concatenate([(K @ self.coef + self.b).astype(float) for K in tiles])
+
+    def mapped(self, factor: float, offset: float) -> LongExpansion:
+        """factor·f + offset."""
+        with digits.working(self.bits):
+            return replace(self, coef=self.coef * factor, b=self.b * factor + offset)
+
+
+Predictor = Hyperplane | Expansion | LongExpansion

@@ -17,7 +17,7 @@ from scipy import sparse
 
 import svmforms as sf
 from tests.statements import route_of, stating
-from tests.stress import points
+from tests.stress.cases import points
 
 AGREE = 1e-6  # what plain cvxpy's own answers are good for
 

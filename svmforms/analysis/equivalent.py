@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
@@ -18,7 +19,7 @@ from svmforms.analysis.intervals import levels, mapped, plateau
 from svmforms.arrays import Matrix
 from svmforms.data import read_queries
 from svmforms.display import Table, Tabular
-from svmforms.errors import Interval
+from svmforms.errors import Interval, NotCertifiedError, NotSeparableError, ParameterRangeError
 from svmforms.formulations.base import Formulation
 from svmforms.formulations.budget import BudgetSVC
 from svmforms.formulations.c_svc import CSVC
@@ -30,26 +31,26 @@ from svmforms.formulations.penalized import PenalizedSVC, PenalizedSVR
 from svmforms.losses import EpsilonInsensitive, Hinge
 from svmforms.runtime.threads import own_threads
 from svmforms.solution import Solution
+from svmforms.solving.options import Options
 from svmforms.solving.ranges import largest_budget
 from svmforms.statement.training import Training
 
 if TYPE_CHECKING:
     import pandas as pd
 
+SAME = 1e-6  # of the margin's level, or of f where that is larger
 F = TypeVar("F", bound=Formulation)
 
 
 class Equivalent(NamedTuple):
-    """A formulation that has the solution among its optima.
+    """A formulation whose ``solve`` gives the same classifier, or regression.
 
-    ``interval`` holds every value of ``parameter`` that does as well, and ``caveat`` says why
-    solving the formulation may return another of its optima.
+    ``interval`` holds every value of ``parameter`` at which that is among the optima.
     """
 
     formulation: Formulation
     parameter: str
     interval: Interval
-    caveat: str = ""
 
     @property
     def value(self) -> float:
@@ -68,11 +69,14 @@ class Equivalents(Tabular):
 
     source: Formulation
     found: Mapping[type, Equivalent]
+    refused: Mapping[type, str]
 
     def __getitem__(self, target: type) -> Equivalent:
+        if target in self.refused:
+            raise ValueError(self.refused[target])
         if target not in self.found:
             names = ", ".join(kind.__name__ for kind in self.found)
-            flat = CSVC in self.found and NuSVC not in self.found
+            flat = CSVC in self.found and NuSVC not in {*self.found, *self.refused}
             raise ValueError(
                 f"The equivalents of {self.source!r} are the classes {names}, "
                 f"and {getattr(target, '__name__', target)!r} is not one of them."
@@ -96,20 +100,20 @@ class Equivalents(Tabular):
             (kind.__name__, f"{e.parameter} = {e.value:.8g}", "" if e.unique else str(e.interval))
             for kind, e in self.found.items()
         ]
-        notes = list(dict.fromkeys(e.caveat for e in self.found.values() if e.caveat))
+        notes = list(self.refused.values())
         header = ("formulation", "parameter", "or anywhere in")
         return Table(f"Equivalents of {self.source!r}", rows, header, notes)
 
 
 class NotUniqueWarning(UserWarning):
-    """An equivalent's parameter is an interval, or its solution is one of several."""
+    """An equivalent's parameter is an interval."""
 
 
 def equivalent(solution: Solution, target: type[F], X: Any = None) -> F:
     """The formulation of class ``target`` that has this solution's classifier, or regression.
 
-    It warns with ``NotUniqueWarning`` if a whole interval of the parameter would do, or if the
-    result has other optima too. ``equivalents`` gives the intervals themselves.
+    It warns with ``NotUniqueWarning`` if a whole interval of the parameter would do, and
+    ``equivalents`` gives the intervals themselves. It raises ``ValueError`` if no value would.
 
     Parameters
     ----------
@@ -120,18 +124,19 @@ def equivalent(solution: Solution, target: type[F], X: Any = None) -> F:
         The training points, if they were too many for the solution to keep.
     """
     everything = equivalents(solution, X)
-    if target is HardMargin and BudgetSVC in everything.found:
-        if everything[BudgetSVC].value > 0:
+    if target is HardMargin and solution.data.task == "classification":
+        if solution.slack @ solution.data.weights > 0:
             raise ValueError(
                 f"HardMargin allows no slack, and {len(solution.categories.violating)} points "
                 f"violate this solution's margin. BudgetSVC is the form that maximises it."
             )
         return target(kernel=solution.formulation.kernel)
     found = everything[target]
-    notes = [] if found.unique else [f"Any {found.parameter} in {found.interval} is equivalent."]
-    if notes or found.caveat:
-        message = " ".join([f"{found.formulation!r} is not the only answer.", *notes, found.caveat])
-        warnings.warn(message.rstrip(), NotUniqueWarning, stacklevel=2)
+    if not found.unique:
+        message = f"Any {found.parameter} in {found.interval} is equivalent."
+        warnings.warn(
+            f"{found.formulation!r} is not the only answer. {message}", NotUniqueWarning, 2
+        )
     return found.formulation  # type: ignore[return-value]
 
 
@@ -149,8 +154,40 @@ def equivalents(solution: Solution, X: Any = None) -> Equivalents:
     with own_threads():
         training = Training.of(replace(solution.data, X=points), form.kernel)
         find = _regressions if form.task == "regression" else _classifiers
-        found = find(solution, training, C)
-    return Equivalents(form, {type(entry.formulation): entry for entry in found})
+        found, refused, tied = {}, {}, form.task != "regression" and _tied(solution, training, C)
+        for entry in find(solution, training, C):
+            kind = type(entry.formulation)
+            if same := _confirmed(entry, solution, training) if tied else entry:
+                found[kind] = same
+            else:
+                refused[kind] = (
+                    f"No {kind.__name__} gives this classifier. It is among the optima of "
+                    f"{entry.formulation!r}, but solving that does not single it out, as when b or "
+                    f"ρ is not unique. Use a nearby parameter, or another formulation."
+                )
+    return Equivalents(form, found, refused)
+
+
+def _tied(solution: Solution, training: Training, C: float) -> bool:
+    """Whether b or ρ is not unique, so that another formulation may choose otherwise."""
+    rhos = levels(solution, training, C)
+    return rhos.low < rhos.high or solution.b_interval[0] < solution.b_interval[1]
+
+
+def _confirmed(entry: Equivalent, solution: Solution, training: Training) -> Equivalent | None:
+    """The entry, at its own value or else inside its interval, if solving it gives the same f."""
+    by_C = CSVC, HingeSVC, PenalizedSVC
+    if isinstance(entry.formulation, by_C) and isinstance(solution.formulation, by_C):
+        return entry  # the same problem, times a constant
+    low, high, f = entry.interval.low, entry.interval.high, solution.fitted / solution.level
+    inside = [] if entry.unique else [min((low + high) / 2, 2 * entry.value)]
+    for value in entry.value, *inside:
+        form = entry.formulation.with_params(**{entry.parameter: value})
+        with suppress(NotCertifiedError, NotSeparableError, ParameterRangeError):
+            other = form.solve_prepared(training, Options(warm_start=solution, progress=False))
+            if np.allclose(other.fitted / other.level, f, SAME, SAME):
+                return entry._replace(formulation=form)
+    return None
 
 
 def _points(solution: Solution, X: Any) -> Matrix:
@@ -221,12 +258,8 @@ def _classifiers(solution: Solution, training: Training, C: float) -> list[Equiv
     ]
     if Cs.low == 0 and Cs.high == np.inf:  # w = 0
         return found
-    caveat = (
-        "At this ν the optimal ρ and b are not unique. NuSVC returns the middle ones, with the "
-        "same w up to scale."
-    )
     return [
         *found,
         Equivalent(BudgetSVC(B, kernel=kernel), "B", Bs),
-        Equivalent(NuSVC(nu, kernel=kernel), "nu", nus, caveat if rhos.low < rhos.high else ""),
+        Equivalent(NuSVC(nu, kernel=kernel), "nu", nus),
     ]

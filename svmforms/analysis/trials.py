@@ -20,13 +20,15 @@ from svmforms.errors import (
     ParameterRangeError,
 )
 from svmforms.multiclass import Scheme, sharing
+from svmforms.predictors import Expansion
 from svmforms.runtime.threads import own_threads
+from svmforms.solution.labels import levelled, predicted
 from svmforms.solvers import policy
 from svmforms.solving import search
 from svmforms.solving.answer import Answer
 from svmforms.solving.job import Job
 from svmforms.solving.options import Options
-from svmforms.solving.results import solution_of
+from svmforms.solving.results import solution_of, tie_of
 from svmforms.spaces import Use
 from svmforms.statement.training import Training
 
@@ -50,7 +52,7 @@ class Trial(NamedTuple):
     gap: float
     support: int
     solution: Callable[[], Any]
-    expansion: tuple[Array, Any] | None = None  # the coefficients and b of a single kernel machine
+    expansion: tuple[Array, Any, float] | None = None  # a single kernel machine's coef, b and tie
     answer: Answer | None = None
 
 
@@ -94,7 +96,7 @@ def _trial(form: Any, training: Training, options: Options, last: Trial | None) 
         if found is not None and (answer := found.answer) is not None:
             (f,), later = answer.functions, cache(partial(solution_of, answer, found.route, True))
             gap, support = relative_gap(*answer.objectives), int(np.count_nonzero(f.coef))
-            return Trial(gap, support, later, (f.coef, f.predictor.b), answer)
+            return Trial(gap, support, later, (f.coef, f.predictor.b, tie_of(answer)), answer)
     start = last.solution() if last and not options.through_cvxpy else None
     solution: Any
     if isinstance(form, Scheme):
@@ -106,9 +108,11 @@ def _trial(form: Any, training: Training, options: Options, last: Trial | None) 
     for part in getattr(solution, "parts", [solution]):
         part.require_whole_score()
     trial = Trial(solution.gap, len(solution.support), lambda: solution)
-    if training.space.explicit or form.task == "multiclass":
+    if form.task == "multiclass" or not isinstance(solution.predictor, Expansion):
         return trial
-    return trial._replace(expansion=(solution.dual_coef[training.rows], solution.predictor.b))
+    return trial._replace(
+        expansion=(solution.dual_coef[training.rows], solution.predictor.b, solution.tie)
+    )
 
 
 def _values(training: Training, trials: dict[int, Trial], points: Matrix) -> dict[int, Array]:
@@ -116,8 +120,9 @@ def _values(training: Training, trials: dict[int, Trial], points: Matrix) -> dic
     found = {at: trial.expansion for at, trial in trials.items() if trial.expansion}
     if not found:
         return {}
-    coef, b = (np.transpose(part) for part in zip(*found.values(), strict=True))
-    return dict(zip(found, training.space.predictor(coef, b)(points).T, strict=True))
+    coef, b, ties = (np.transpose(part) for part in zip(*found.values(), strict=True))
+    values = training.space.predictor(coef, b)(points).T
+    return dict(zip(found, map(levelled, values, ties), strict=True))
 
 
 @dataclass(frozen=True, eq=False)
@@ -147,10 +152,7 @@ class Fitted:
 
     def predict(self, X: Matrix) -> Array:
         """The labels or values predicted."""
-        f = self.decision_function(X)
-        if self.data.task == "regression":
-            return f
-        return self.classes_[f.argmax(axis=1) if f.ndim == 2 else (f >= 0).astype(np.intp)]
+        return predicted(self.data, self.decision_function(X))
 
     def __sklearn_tags__(self) -> Any:
         from sklearn.utils import Tags, TargetTags

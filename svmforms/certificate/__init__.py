@@ -1,7 +1,7 @@
 """Bounds, KKT residuals and categories, recomputed in NumPy from the data."""
 
-from svmforms.certificate.bounds import Certificate, certify, relative_gap
 from svmforms.certificate.categories import Categories
+from svmforms.certificate.estimates import Certificate, certify, relative_gap
 from svmforms.certificate.report import Condition, KKTReport, Residual
 from svmforms.certificate.residuals import kkt_residuals
 

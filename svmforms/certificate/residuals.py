@@ -11,7 +11,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from svmforms.arrays import EPS, Array, either
-from svmforms.certificate.bounds import Certificate
+from svmforms.certificate.estimates import Certificate
 from svmforms.certificate.report import DUAL, PRIMAL, SLACKNESS, STATIONARITY, Residual
 from svmforms.problems import Budgeted, SparseLP
 from svmforms.spaces import FeatureSpace
@@ -25,7 +25,8 @@ def kkt_residuals(certificate: Certificate, signs: Array, tube: bool) -> Iterato
     With ``tube``, the formulas are those of a regression.
     """
     qp, (beta, _, b, values) = certificate.box, certificate.point
-    size, reach = float(np.abs(beta).max()) or 1.0, qp.reach(b)
+    size = np.minimum((np.abs(beta).max() or 1.0) * qp.per_row(qp.space.shares), qp.hi - qp.lo)
+    size, reach = size + 1e-300, qp.reach(b)
     r, noise = qp.residuals(values, b), ROUNDING * certificate.noise
 
     def by_row(condition: str, formula: str, residual: Array) -> Residual:
@@ -75,7 +76,7 @@ def kkt_residuals(certificate: Certificate, signs: Array, tube: bool) -> Iterato
 
 def _weights(certificate: Certificate, v_formula: str) -> Iterator[Residual]:
     """What ties w to the multipliers."""
-    qp, (beta, w, _, _) = certificate.problem, certificate.point
+    qp, (beta, w, b, _) = certificate.problem, certificate.point
     space = qp.space
     v = certificate.v if np.array_equal(beta, certificate.feasible) else qp.combine(beta)
     if not isinstance(space, FeatureSpace):
@@ -89,5 +90,8 @@ def _weights(certificate: Certificate, v_formula: str) -> Iterator[Residual]:
         off = np.clip(np.abs(v - np.sign(w)) - noise, 0, used / (used.max() or 1.0))
         yield Residual(STATIONARITY, f"w ≠ 0 ⇒ {v_formula} = λ sign w", off, "features")
         return
-    off = np.maximum(np.abs(v - w) - noise, 0) / (max(np.abs(w).max(), np.abs(v).max()) or 1.0)
+    # Where w is all but zero, an entry is measured by what it does to f, or by its own terms.
+    least = np.minimum(qp.reach(b) / space.divisor, space.scale * np.abs(beta).sum())
+    size = np.maximum(max(np.abs(w).max(), np.abs(v).max(), 1e-300), least)
+    off = np.maximum(np.abs(v - w) - noise, 0) / size
     yield Residual(STATIONARITY, f"w = {v_formula}", off, "features")

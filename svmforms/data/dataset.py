@@ -19,6 +19,7 @@ from svmforms.data.numbers import (
     rows_in_words,
 )
 from svmforms.display import listed
+from svmforms.precision.floats import total
 
 Task = Literal["classification", "regression", "multiclass", "unlabelled"]
 
@@ -88,7 +89,7 @@ class Data:
     @property
     def total_weight(self) -> float:
         """Σ weights: what a formula's N becomes when rows are weighted."""
-        return float(self.weights.sum())
+        return total(self.weights)[0]
 
     def subset(self, rows: Array) -> Data:
         """The same data on ``rows`` alone."""

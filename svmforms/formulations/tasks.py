@@ -13,6 +13,7 @@ from svmforms.errors import NotCertifiedError, SolveInterrupted
 from svmforms.formulations.base import Formulation
 from svmforms.kernels import FeatureMap, Kernel
 from svmforms.solution import Solution
+from svmforms.solution.labels import levelled
 from svmforms.solving.options import Options
 from svmforms.spaces import FeatureSpace
 from svmforms.statement.training import Training
@@ -84,31 +85,36 @@ class Unlabelled(Formulation):
             near = replace(self, kernel=FeatureMap(_Centred(training.space.kernel, centre)))
             moved = Training.of(training.given, near.kernel)
             solve = partial(near.solve_prepared, moved, options, started)
-            return _amended(solve, partial(self._moved_back, centre))
+            return _amended(
+                solve, partial(self._moved_back, centre, training.space.kernel.explicit)
+            )
         threshold = self.threshold(training.space.kernel, training.given.X)
 
         def measured(solution: Solution) -> Solution:
-            return replace(solution, fitted=solution.fitted - threshold, level=0.0)
+            fitted = levelled(solution.fitted - threshold, solution.tie)
+            return replace(solution, fitted=fitted, level=0.0)
 
         return _amended(partial(super().solve_prepared, training, options, started), measured)
 
     def _far_centre(self, training: Training) -> Array | None:
         """The features' centre, if it is so far out that ‖φ(x)‖² rounds their spread away."""
         space = training.space
-        if not (isinstance(space, FeatureSpace) and space.kernel.explicit):
+        if not isinstance(space, FeatureSpace):
             return None
         far = space.origin @ space.origin > 1e4 * space.diagonal.mean()
         return space.origin if far and self.translated(0 * space.origin, 0, space.origin) else None
 
-    def _moved_back(self, centre: Array, near: Solution) -> Solution:
+    def _moved_back(self, centre: Array, explicit: bool, near: Solution) -> Solution:
         """The solution in the user's coordinates. Its predictor stays centred, for its digits."""
         moved = self.translated(near.w, near.b, centre)
         assert moved is not None
         w, b = moved
         low, high = (b + (end - near.b) for end in near.b_interval)
-        variables = Named({**near.variables, "w": w, "b": b})
+        variables = {**near.variables, "w": w, "b": b}
+        if not explicit:
+            del variables["w"]
         return replace(
-            near, formulation=self, b=b, b_interval=(low, high), variables=variables,
+            near, formulation=self, b=b, b_interval=(low, high), variables=Named(variables),
             norm=float(np.linalg.norm(w)),
         )  # fmt: skip
 

@@ -11,8 +11,13 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from svmforms.arrays import Array, Matrix, dense, take
+from svmforms.arrays import Array, Matrix, dense, most_terms, row_norms2, take
 from svmforms.errors import require
+from svmforms.precision.digits import long
+from svmforms.precision.floats import U
+from svmforms.precision.tiles import Tile, Tiles, inner_products
+
+LongPairing = Callable[[Array], Array]
 
 LARGEST_GRAM = 20_000  # rows of a Gram matrix that has to be held whole: 3.2 GB
 
@@ -31,6 +36,11 @@ def unchanged(X: Matrix) -> Matrix:
     return X
 
 
+def no_rounding(X: Matrix) -> Array:
+    """A zero for each row."""
+    return np.zeros(X.shape[0])
+
+
 @dataclass(frozen=True, eq=False)
 class Pairing:
     """A kernel against fixed points z, ready for tiles: K(x, z) = evaluate(prepare(x), fixed)."""
@@ -39,6 +49,8 @@ class Pairing:
     fixed: Matrix
     prepare: Callable[[Matrix], Matrix] = unchanged
     single: bool = False  # whether float32 arguments give K to about six digits
+    rounding: Callable[[Matrix], Array] = no_rounding  # ``Kernel.rounding``, from ``fixed``
+    jitter: float = 0.0  # what was added to the diagonal of the training points' own matrix
 
     def subset(self, points: Array) -> Pairing:
         """The pairing against some of the fixed points."""
@@ -65,7 +77,9 @@ class Kernel(ABC):
 
     def pairing(self, X: Matrix, rows: Array) -> Pairing:
         """The kernel against these rows of the training data."""
-        return Pairing(self.matrix, take(X, rows))
+        return Pairing(
+            self.matrix, take(X, rows), rounding=self.rounding if self.semidefinite else no_rounding
+        )
 
     def diagonal(self, X: Matrix) -> Array:
         """K(x, x) for each row."""
@@ -79,6 +93,27 @@ class Kernel(ABC):
     def features(self, X: Matrix) -> Matrix:
         """φ(x) for each row."""
         raise NotImplementedError(f"{self!r} has no explicit features.")
+
+    def rounding(self, X: Matrix) -> Array:
+        """ρ for each row, such that ``matrix`` is off by at most √(ρᵢρⱼ) roundings of 1.
+
+        By default the values, as they are computed, define the kernel.
+        """
+        return no_rounding(X)
+
+    @property
+    def feature_rounding(self) -> int:
+        """The most roundings in one of the ``features``."""
+        return 0
+
+    def long_pairing(self, B: Array) -> LongPairing:
+        """A ↦ K(A, B) for dense matrices, in the working precision of ``digits``."""
+        return lambda A: long(self.matrix(A, B))
+
+    def sharp_tiles(self, X: Matrix) -> Tiles:
+        """The tiles of the Gram matrix of X, with more digits than ``matrix`` has if it can."""
+        error = U * float((self.rounding(X) / (self.diagonal(X) + 1e-300)).max())
+        return lambda rows, columns: Tile(self.matrix(take(X, rows), take(X, columns)), 0.0, error)
 
     @property
     def explicit(self) -> bool:
@@ -111,6 +146,24 @@ class Kernel(ABC):
     __rmul__ = __mul__
 
 
+class Mapped(Kernel):
+    """A kernel that is defined by its ``features``."""
+
+    def matrix(self, A: Matrix, B: Matrix) -> Array:
+        return dense(self.features(A) @ self.features(B).T)
+
+    def long_pairing(self, B: Array) -> LongPairing:
+        right = long(self.features(B)).T
+        return lambda A: long(self.features(A)) @ right
+
+    def sharp_tiles(self, X: Matrix) -> Tiles:
+        return inner_products(self.features(X))
+
+    def rounding(self, X: Matrix) -> Array:
+        features = self.features(X)
+        return most_terms(features) * row_norms2(features)
+
+
 def _points(P: Any) -> Matrix:
     if sparse.issparse(P):
         return sparse.csr_array(P, dtype=float)
@@ -139,12 +192,27 @@ class _Pair(Kernel):
     def semidefinite(self) -> bool:
         return self.first.semidefinite and self.second.semidefinite
 
+    @property
+    def feature_rounding(self) -> int:
+        return self.first.feature_rounding + self.second.feature_rounding
+
 
 class Sum(_Pair):
     """K₁ + K₂, whose features are those of both."""
 
     def matrix(self, A: Matrix, B: Matrix) -> Array:
         return self.first.matrix(A, B) + self.second.matrix(A, B)
+
+    def long_pairing(self, B: Array) -> LongPairing:
+        first, second = self.first.long_pairing(B), self.second.long_pairing(B)
+        return lambda A: first(A) + second(A)
+
+    def sharp_tiles(self, X: Matrix) -> Tiles:
+        first, second = self.first.sharp_tiles(X), self.second.sharp_tiles(X)
+        return lambda rows, columns: first(rows, columns).plus(second(rows, columns))
+
+    def rounding(self, X: Matrix) -> Array:
+        return self.first.rounding(X) + self.second.rounding(X) + self.diagonal(X)
 
     def dimension(self, n: int) -> float:
         return self.first.dimension(n) + self.second.dimension(n)
@@ -173,6 +241,22 @@ class Product(_Pair):
     def matrix(self, A: Matrix, B: Matrix) -> Array:
         return self.first.matrix(A, B) * self.second.matrix(A, B)
 
+    def long_pairing(self, B: Array) -> LongPairing:
+        first, second = self.first.long_pairing(B), self.second.long_pairing(B)
+        return lambda A: first(A) * second(A)
+
+    def sharp_tiles(self, X: Matrix) -> Tiles:
+        first, second = self.first.sharp_tiles(X), self.second.sharp_tiles(X)
+        return lambda rows, columns: first(rows, columns).times(second(rows, columns))
+
+    def rounding(self, X: Matrix) -> Array:
+        a, b = self.first.diagonal(X), self.second.diagonal(X)
+        return self.first.rounding(X) * b + a * self.second.rounding(X) + a * b
+
+    @property
+    def feature_rounding(self) -> int:
+        return super().feature_rounding + 1
+
     def dimension(self, n: int) -> float:
         return self.first.dimension(n) * self.second.dimension(n)
 
@@ -197,6 +281,21 @@ class Scaled(Kernel):
 
     def matrix(self, A: Matrix, B: Matrix) -> Array:
         return self.factor * self.kernel.matrix(A, B)
+
+    def long_pairing(self, B: Array) -> LongPairing:
+        inner = self.kernel.long_pairing(B)
+        return lambda A: self.factor * inner(A)
+
+    def sharp_tiles(self, X: Matrix) -> Tiles:
+        inner = self.kernel.sharp_tiles(X)
+        return lambda rows, columns: inner(rows, columns).times(Tile(self.factor))
+
+    def rounding(self, X: Matrix) -> Array:
+        return self.factor * self.kernel.rounding(X) + self.diagonal(X)
+
+    @property
+    def feature_rounding(self) -> int:
+        return self.kernel.feature_rounding + 2
 
     def fit(self, X: Matrix, weights: Array) -> Kernel:
         return replace(self, kernel=self.kernel.fit(X, weights))

@@ -11,7 +11,7 @@ import numpy as np
 from scipy import linalg, sparse
 
 from svmforms.arrays import EPS, Array, Matrix, dense, take
-from svmforms.kernels.base import Kernel, Pairing, require_gram_fits
+from svmforms.kernels.base import Kernel, Mapped, Pairing, require_gram_fits
 
 LARGEST_CLIPPED = 10_000  # its eigendecomposition holds three such matrices
 
@@ -67,13 +67,8 @@ class Function(Kernel):
         return False
 
 
-class _Mapped(Kernel):
-    def matrix(self, A: Matrix, B: Matrix) -> Array:
-        return dense(self.features(A) @ self.features(B).T)
-
-
 @dataclass(frozen=True)
-class FeatureMap(_Mapped):
+class FeatureMap(Mapped):
     """K(x, z) = h(x)·h(z), where ``h(X)`` returns one row of features for each row of X."""
 
     h: Callable[[Any], Any]
@@ -169,7 +164,7 @@ class Clipped(Kernel):
 
 
 @dataclass(frozen=True, eq=False)
-class _Projected(_Mapped):
+class _Projected(Mapped):
     source: Clipped
     against: Pairing = field(repr=False)
     projection: Array = field(repr=False)

@@ -9,7 +9,8 @@ import numpy as np
 
 from svmforms.arrays import Array, Matrix, dense
 from svmforms.errors import FINITE, POSITIVE, Interval, require
-from svmforms.kernels.base import Kernel
+from svmforms.kernels.base import Kernel, LongPairing
+from svmforms.precision import digits
 
 
 def _per_column(name: str, values: Any, allowed: Interval) -> Any:
@@ -61,6 +62,20 @@ class Spline(Kernel):
             K *= factor
         return K
 
+    def long_pairing(self, B: Array) -> LongPairing:
+        v = digits.long(B) - self.origin
+
+        def matrix(A: Array) -> Array:
+            u = digits.long(A)[:, None] - self.origin
+            t = np.maximum(np.minimum(u, v), digits.long(0.0))
+            return (1 + u * v * (1 + t) - (u + v) * t**2 / 2 + t**3 / 3).prod(axis=2)
+
+        return matrix
+
+    def rounding(self, X: Matrix) -> Array:
+        u = np.abs(dense(X) - np.asarray(self.origin))
+        return 12 * X.shape[1] * (1 + u**2 + u**3).prod(axis=1)
+
 
 @dataclass(frozen=True)
 class Fourier(Kernel):
@@ -92,6 +107,18 @@ class Fourier(Kernel):
         for u, v in zip(*turns, strict=True):
             K *= self._waves(u) @ self._waves(v).T + 0.5
         return K
+
+    def long_pairing(self, B: Array) -> LongPairing:
+        def matrix(A: Array) -> Array:
+            angles = 2 * digits.pi() * (digits.long(A)[:, None] - B) / self.period
+            waves = digits.cos(angles[..., None] * np.arange(1, int(self.order) + 1))
+            return (waves.sum(axis=3) + 0.5).prod(axis=2)
+
+        return matrix
+
+    def rounding(self, X: Matrix) -> Array:
+        # An angle is off by five roundings of 2π·order, at each of the two points.
+        return 80 * (self.order + 1) * X.shape[1] * self.diagonal(X)
 
     def _waves(self, turns: Array) -> Array:
         angles = 2 * np.pi * np.outer(turns, np.arange(1, self.order + 1))

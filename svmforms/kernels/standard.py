@@ -5,27 +5,39 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import partial, reduce
 
 import numpy as np
 from scipy import sparse
 from scipy.spatial.distance import cdist
 
-from svmforms.arrays import EPS, Array, Matrix, dense, offsets, row_norms2, shifted, take
+from svmforms.arrays import (
+    EPS,
+    Array,
+    Matrix,
+    dense,
+    most_terms,
+    offsets,
+    row_norms2,
+    shifted,
+    take,
+)
 from svmforms.errors import FINITE, Interval, require
-from svmforms.kernels.base import Kernel, Pairing
+from svmforms.kernels.base import Kernel, LongPairing, Mapped, Pairing
+from svmforms.kernels.gaussian import gaussian_tiles
+from svmforms.precision import digits
+from svmforms.precision.tiles import Tile, Tiles, inner_products
 
 # ‖x‖² + ‖z‖² − 2x·z loses digits in proportion to γ‖x‖². Past this, subtract the points instead.
 LARGEST_EXPONENT = 2e3
+CARED_FOR = 100  # and then do so for each pair in which they add up to more than this
+FEW_COLUMNS = 8  # or for all pairs, if that is as quick
 UNDERFLOW = -700.0  # exp is many times slower below this, where it is zero to any purpose
 
 
 @dataclass(frozen=True)
-class Linear(Kernel):
+class Linear(Mapped):
     """K(x, z) = x·z."""
-
-    def matrix(self, A: Matrix, B: Matrix) -> Array:
-        return dense(A @ B.T)
 
     def dimension(self, n: int) -> float:
         return n
@@ -62,6 +74,27 @@ class Polynomial(Kernel):
         for _ in range(self.degree - 1):  # many times faster than pow
             K *= base
         return K
+
+    def long_pairing(self, B: Array) -> LongPairing:
+        inner = Linear().long_pairing(B)
+        return lambda A: (self.gamma * inner(A) + self.coef0) ** self.degree
+
+    def sharp_tiles(self, X: Matrix) -> Tiles:
+        inner = inner_products(X)
+
+        def tile(rows: Array, columns: Array) -> Tile:
+            base = inner(rows, columns).times(Tile(self.gamma)).plus(Tile(self.coef0))
+            return reduce(Tile.times, [base] * self.degree)
+
+        return tile
+
+    def rounding(self, X: Matrix) -> Array:
+        diagonal = (self.gamma * row_norms2(X) + self.coef0) ** self.degree
+        return self.degree * (most_terms(X) + 3) * diagonal
+
+    @property
+    def feature_rounding(self) -> int:
+        return 6 * self.degree
 
     def dimension(self, n: int) -> float:
         return min(math.comb(n + self.degree, n), 1e300) if self.semidefinite else np.inf
@@ -132,8 +165,7 @@ class RBF(Kernel):
     def pairing(self, X: Matrix, rows: Array) -> Pairing:
         assert self.gamma is not None
         gamma, Z = float(self.gamma), take(X, rows)
-        # Past 3% of entries, a dense product beats a sparse one.
-        if sparse.issparse(Z) and Z.nnz < 0.03 * Z.shape[0] * Z.shape[1]:
+        if _stays_sparse(Z):
             lift = partial(_lift_sparse, gamma, offsets(Z))
         else:
             Z = dense(Z)
@@ -145,9 +177,31 @@ class RBF(Kernel):
                 partial(_exp_with_care, gamma, lift),
                 Z,
                 sparse.csr_array if sparse.issparse(Z) else dense,
+                rounding=_rounding_with_care,
             )
         single = not sparse.issparse(Z) and sizes.mean() < 20
-        return Pairing(_exp_of_product, fixed, lift, bool(single))
+        return Pairing(_exp_of_product, fixed, lift, bool(single), _rounding_of_product)
+
+    def long_pairing(self, B: Array) -> LongPairing:
+        assert self.gamma is not None
+        gamma, right = float(self.gamma), digits.long(B) - B[0]
+        right, sizes = 2 * gamma * right.T, gamma * (right * right).sum(axis=1)
+
+        def matrix(A: Array) -> Array:
+            left = digits.long(A) - B[0]
+            return digits.exp(left @ right - sizes - gamma * (left * left).sum(axis=1)[:, None])
+
+        return matrix
+
+    def rounding(self, X: Matrix) -> Array:
+        # Each tile is measured from its own mean, or from zero if it is sparse.
+        assert self.gamma is not None
+        size = 4 * self.gamma * row_norms2(X if sparse.issparse(X) else X - X[0]).max()
+        return np.full(X.shape[0], _roundings(X.shape[1]) * (3 * min(size, LARGEST_EXPONENT) + 1))
+
+    def sharp_tiles(self, X: Matrix) -> Tiles:
+        assert self.gamma is not None
+        return gaussian_tiles(float(self.gamma), X if _stays_sparse(X) else dense(X))
 
     def diagonal(self, X: Matrix) -> Array:
         return np.ones(X.shape[0])
@@ -155,6 +209,11 @@ class RBF(Kernel):
     @property
     def universal(self) -> bool:
         return True
+
+
+def _stays_sparse(X: Matrix) -> bool:
+    """Past 3% of entries, a dense product beats a sparse one."""
+    return sparse.issparse(X) and X.nnz < 0.03 * X.shape[0] * X.shape[1]
 
 
 def _lift(gamma: float, origin: Array, X: Matrix, swap: bool = False) -> Array:
@@ -173,6 +232,21 @@ def _lift_sparse(gamma: float, origin: Array, X: Matrix, swap: bool = False) -> 
     return sparse.hstack([points, sparse.csr_array(ends)], format="csr")
 
 
+def _roundings(n: int) -> int:
+    """An exponent's error with n terms a point, in roundings of γ(‖x‖² + ‖z‖²), and exp's own."""
+    return 3 * n + 24
+
+
+def _rounding_of_product(lifted: Matrix) -> Array:
+    # With a² and b² for the two sizes, K ≤ exp(−(a − b)²), so that K(a² + b²) ≤ 1/e + 2ab.
+    return _roundings(most_terms(lifted)) * (0.5 - 2 * dense(lifted[:, -1:])[:, 0])
+
+
+def _rounding_with_care(X: Matrix) -> Array:
+    subtracted = X.shape[1] <= FEW_COLUMNS and not sparse.issparse(X)
+    return np.full(X.shape[0], _roundings(2 * most_terms(X)) * (1.0 if subtracted else CARED_FOR))
+
+
 def _exp_of_product(A: Matrix, B: Matrix) -> Array:
     exponent = dense(A @ B.T)
     return np.exp(exponent, out=exponent)
@@ -180,14 +254,15 @@ def _exp_of_product(A: Matrix, B: Matrix) -> Array:
 
 def _exp_with_care(gamma: float, lift: Callable[..., Matrix], A: Matrix, B: Matrix) -> Array:
     """By the product, and then by subtracting the points wherever the product has lost digits."""
-    if A.shape[1] <= 8 and not sparse.issparse(A):
+    if A.shape[1] <= FEW_COLUMNS and not sparse.issparse(A):
         return np.exp(np.maximum(-gamma * cdist(A, B, "sqeuclidean"), UNDERFLOW))
     left, right = lift(A), lift(B, swap=True)
     sizes = -dense(left[:, -2:-1]) - dense(right[:, -1:]).T
     exponent = dense(left @ right.T)
     # The error in K is about K·size·eps, so it matters only where K is above one over the size.
-    near = exponent > -np.log1p(largest := sizes.max(initial=0)) - 16 * EPS * largest
-    rows, columns = np.nonzero(near & (sizes > 100))
+    largest = sizes.max(initial=0)
+    near = exponent > -np.log1p(largest) - _roundings(most_terms(right)) * EPS * largest
+    rows, columns = np.nonzero(near & (sizes > CARED_FOR))
     for start in range(0, len(rows), 4096):
         i, j = rows[start : start + 4096], columns[start : start + 4096]
         exponent[i, j] = -gamma * row_norms2(take(A, i) - take(B, j))

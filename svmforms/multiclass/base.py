@@ -15,15 +15,14 @@ from svmforms.formulations.base import Formulation
 from svmforms.kernels import Kernel
 from svmforms.multiclass import sharing
 from svmforms.multiclass.solution import Block, MulticlassSolution
+from svmforms.predictors import LongExpansion
 from svmforms.runtime import jobs, progress
 from svmforms.runtime.threads import own_threads
 from svmforms.solution import Solution
 from svmforms.solving.options import Options
 from svmforms.statement.training import Training
 
-Sides = tuple[
-    int | None, int
-]  # the class that is −1 (None for all the rest), and the one that is +1
+Sides = tuple[int | None, int]  # the class that is −1 (None for the rest), and the one that is +1
 
 
 @dataclass(frozen=True, repr=False)
@@ -133,7 +132,10 @@ class Scheme(ABC):
         with progress.counting(len(problems), "problems", delay) as done:
             items = list(zip(problems, starts, strict=True))
             solutions = jobs.run(work, items, n_jobs, at_once, done)
-        blocks = self._blocks(training, solutions)
+        if any(isinstance(solution.predictor, LongExpansion) for solution in solutions):
+            blocks = [Block(np.array([j]), each.predictor) for j, each in enumerate(solutions)]
+        else:
+            blocks = self._blocks(training, solutions)
         return MulticlassSolution(
             self, tuple(solutions), tuple(blocks), training.kept, training.given.n
         )

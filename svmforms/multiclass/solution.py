@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -15,6 +16,7 @@ from svmforms.display import Table, Tabular, listed
 from svmforms.predictors import Predictor
 from svmforms.runtime.threads import spread
 from svmforms.solution import Solution
+from svmforms.solution.labels import levelled
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -133,7 +135,12 @@ class MulticlassSolution(Tabular):
         Each f is first divided by its margin's ``level`` (1, M or ρ), to put them on one scale.
         """
         levels = np.array([part.level if part.level > 0 else 1.0 for part in self.parts])
-        return self._by_rows(X, lambda f: self.formulation.scores(f / levels, len(self.classes)))
+        tie, k = float((self._ties / levels).sum()), len(self.classes)
+        return self._by_rows(X, lambda f: levelled(self.formulation.scores(f / levels, k), tie))
+
+    @cached_property
+    def _ties(self) -> Array:
+        return np.array([part.tie for part in self.parts])
 
     def predict(self, X: Any) -> Array:
         """The label with the largest ``decision_function``, for each row of X."""
@@ -150,7 +157,7 @@ class MulticlassSolution(Tabular):
         f = np.zeros((len(self.parts), points.shape[0]))
         for columns, predictor in self.blocks:
             f[columns] += predictor(points).T
-        return f.T
+        return f.T * (np.abs(f.T) > self._ties) + 0.0
 
     def to_frame(self) -> pd.DataFrame:
         """A table with one row for each binary problem."""

@@ -17,7 +17,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from scipy import optimize
 
-from svmforms.arrays import EPS, Array, either
+from svmforms.arrays import EPS, Array, either, usual_size
 from svmforms.spaces import Space
 
 
@@ -169,7 +169,7 @@ class BoxQP:
 
     @cached_property
     def _target_scale(self) -> float:
-        return self.parent[0]._target_scale if self.parent else float(np.abs(self.t).mean()) or 1.0
+        return self.parent[0]._target_scale if self.parent else usual_size(self.t) or 1.0
 
     def feasible(self, beta: Array, r: Array | None = None) -> Array:
         """β moved into its box and onto its sums, by the rows between their bounds if possible.

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from svmforms.arrays import Array, Matrix
+from svmforms.arrays import Array, Matrix, typical
 from svmforms.problems.cones import Cones
 
 
@@ -67,6 +67,11 @@ class ConeProgram:
         """Pⱼⱼ for each variable that P couples to no other, and zero for the rest."""
         diagonal = self.P.diagonal()
         return np.where(self.magnitudes[0] @ np.ones(len(self.q)) == diagonal, diagonal, 0)
+
+    @cached_property
+    def worth(self) -> float:
+        """A typical price times a typical target."""
+        return typical(self.q) * typical(self.b)
 
     @property
     def fixing(self) -> Array:

@@ -158,7 +158,7 @@ class Elimination:
         return beta
 
     def variables(
-        self, shared: Array, beta: Array, room: Array | None = None, noise: float = 0.0
+        self, shared: Array, beta: Array, room: Array | None = None, noise: Array | float = 0.0
     ) -> Array:
         """All the variables, from the shared ones, β, and the multipliers of the ``limits``.
 

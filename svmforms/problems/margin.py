@@ -4,15 +4,28 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from scipy import special
 
-from svmforms.arrays import Array, either, middle
+from svmforms.arrays import Array, Matrix, either, middle
 from svmforms.data import Data
+from svmforms.precision.floats import two_sum
 from svmforms.problems import BoxQP, Budgeted, Logistic, SparseLP
 from svmforms.spaces import FeatureSpace, Space
+
+
+class Source(NamedTuple):
+    """What a ``BoxQP`` was rounded from.
+
+    Each true target is within ``doubt`` of t + ``remainder``. X holds the points, unless a constant
+    has been added to their kernel.
+    """
+
+    remainder: Array | float
+    doubt: Array | float
+    X: Matrix | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +60,8 @@ class MarginProblem:
         If it is positive, ½·b_price·b² joins the primal, and sᵀα is free. Infinity means b = 0.
     constant
         What both objectives have added to them.
+    remainder, doubt
+        What s∘m lacks after its rounding, and a bound on any further error in it.
     """
 
     signs: Array
@@ -63,6 +78,8 @@ class MarginProblem:
     offset: float = 0.0
     b_price: float = 0.0
     constant: float = 0.0
+    remainder: Any = 0.0
+    doubt: Any = 0.0
 
     def rows(self, values: Any) -> Array:
         """A number or an array as one value for each row."""
@@ -94,6 +111,13 @@ class MarginProblem:
             left = self.lam * coef - (self.signs * alpha).sum(axis=0)
             alpha[k] = np.clip(alpha[k] + loose[k] * s * left, lower[k], upper[k])
         return alpha
+
+    def source(self, X: Matrix) -> Source:
+        """What a proof needs besides the problem ``on`` the space of these points."""
+        errors = (
+            self.rows(e)[self.used] if np.ndim(e) else e for e in (self.remainder, self.doubt)
+        )
+        return Source(next(errors), next(errors), None if 0 < self.b_price < np.inf else X)
 
     def on(self, space: Space) -> BoxQP:
         """The problem on these points, in the signed variables that solvers use."""
@@ -131,4 +155,6 @@ def margins(data: Data, target: float = 1.0, **rest: Any) -> MarginProblem:
 def tube(data: Data, epsilon: float = 0.0, **rest: Any) -> MarginProblem:
     """Two rows a point: y − f ≤ ε, and then f − y ≤ ε."""
     offset, signs = middle(data.y), np.repeat([[1.0], [-1.0]], data.N, axis=1)
-    return MarginProblem(signs, signs * (data.y - offset) - epsilon, offset=offset, **rest)
+    centred, first = two_sum(data.y, -offset)
+    t, second = two_sum(centred, -signs * epsilon)
+    return MarginProblem(signs, signs * t, offset=offset, remainder=first + second, **rest)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from svmforms.arrays import Array, Matrix, entry_rows, row_lengths
+from svmforms.arrays import Array, Matrix, entry_rows, row_lengths, typical
 from svmforms.problems.cone_program import ConeProgram
 
 
@@ -65,10 +65,10 @@ def _sizes(
     program: ConeProgram, column: Array, softness: float, tied: Array | float = 0.0
 ) -> tuple[Array, float, float]:
     """The sizes of each variable, of a row and of one row's worth, given each entry's column."""
-    P, n, unit = program.P.diagonal(), len(program.q), _typical(program.b) or 1.0
+    P, n, unit = program.P.diagonal(), len(program.q), typical(program.b) or 1.0
     prices = np.abs(np.concatenate([program.q, *(term.prices for term in program.smooth)]))
     prices = prices[prices > 1e-11 * prices.max()]  # a sum over a centred column is only noise
-    price = softness * (_typical(prices) or unit * _typical(P, 0.9) or 1.0)
+    price = softness * (typical(prices) or unit * typical(P, 0.9) or 1.0)
     # A variable is held down by its column's size, or by its curvature if that is stronger.
     counts = np.maximum(np.bincount(column, minlength=n), 1)
     size = np.sqrt(np.bincount(column, program.A.data**2, n) / counts + tied + P * (unit / price))
@@ -80,12 +80,6 @@ def _rescaled(M: Matrix, rows: Array, columns: Array) -> Matrix:
     """diag(rows) M diag(columns), for M in CSC format."""
     factors = rows[M.indices] * np.repeat(columns, row_lengths(M))
     return sparse.csc_array((M.data * factors, M.indices, M.indptr), M.shape)
-
-
-def _typical(values: Array, quantile: float = 0.5) -> float:
-    sizes = values[values != 0]
-    sizes = np.sort(np.abs(sizes[:: len(sizes) // 2000 + 1]))
-    return float(sizes[int(quantile * len(sizes))]) if len(sizes) else 0.0
 
 
 def _power_of_two(values: Array | float) -> Array:

@@ -34,14 +34,21 @@ class Logistic(BoxQP):
         rows = np.flatnonzero(curvature > 1e-16 * curvature.max())
         return rows, 1 / curvature[rows]
 
-    def loss(self, r: Array) -> float:
+    def losses(self, r: Array) -> Array:
+        """Each row's loss."""
         u = self._sign * r
-        return float(np.abs(self._cap) @ (np.maximum(u, 0) + np.log1p(np.exp(-np.abs(u)))))
+        return np.abs(self._cap) * (np.maximum(u, 0) + np.log1p(np.exp(-np.abs(u))))
+
+    def entropy(self, beta: Array) -> Array:
+        """What each row has in the place of −½dβ²."""
+        p = beta / self._cap
+        return np.abs(self._cap) * (special.entr(p) - special.xlog1py(1 - p, -p))
+
+    def loss(self, r: Array) -> float:
+        return float(self.losses(r).sum())
 
     def gain(self, beta: Array) -> float:
-        p = beta / self._cap
-        entropy = special.entr(p) - special.xlog1py(1 - p, -p)
-        return float(beta @ self.t + np.abs(self._cap) @ entropy)
+        return float(beta @ self.t + self.entropy(beta).sum())
 
     def intercept_range(self, beta: Array, values: Array) -> tuple[Array, Array]:
         return np.full(1, np.inf), np.full(1, -np.inf)  # no interval: the intercept is unique

@@ -14,3 +14,12 @@ def predicted(data: Data, f: Array) -> Array:
         return f
     classes = np.array([-1, 1]) if data.classes is None else data.classes
     return classes[f.argmax(axis=1) if f.ndim == 2 else (f >= 0).astype(np.intp)]
+
+
+def levelled(f: Array, tie: float) -> Array:
+    """f with 0 wherever it is within ``tie`` of that, or with a column for each class, its largest.
+
+    Rounding differs from one batch of rows to another, and must not decide a label.
+    """
+    top = f.max(axis=1, keepdims=True) if f.ndim == 2 else 0.0
+    return np.where(np.abs(f - top) <= tie, top, f) if tie else f

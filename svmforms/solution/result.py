@@ -18,7 +18,7 @@ from svmforms.display import Table, Tabular
 from svmforms.errors import require
 from svmforms.predictors import Predictor
 from svmforms.route import Route
-from svmforms.solution.labels import predicted
+from svmforms.solution.labels import levelled, predicted
 from svmforms.solution.views import point_frame, summary
 
 if TYPE_CHECKING:
@@ -48,8 +48,8 @@ class Solution(Tabular):
     primal_objective, dual_objective
         The objectives at feasible points, between which the optimum lies if ``proved``.
     proved
-        Whether both points are feasible to rounding. Some cones and approximated atoms fall
-        short of that, and then the objectives and ``gap`` are estimates.
+        Whether those bounds allow for all rounding. Some cones and approximated atoms fall short
+        of that, and then the objectives and ``gap`` are estimates.
     certified
         Whether the proved ``gap``, or else every KKT residual, is within the tolerance asked for.
     route
@@ -62,6 +62,8 @@ class Solution(Tabular):
         What to bear in mind when reading this result.
     missing
         What the statement adds to f in its losses. If there is anything, ``predict`` refuses.
+    tie
+        A value of f that is nearer than this to the boundary is taken to be on it.
     """
 
     formulation: Any
@@ -87,6 +89,7 @@ class Solution(Tabular):
     functions: Mapping[str, tuple[Predictor, int]] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
     missing: str | None = None
+    tie: float = 0.0
 
     def __post_init__(self) -> None:
         for name in ("dual_coef", "slack", "fitted"):
@@ -175,11 +178,10 @@ class Solution(Tabular):
             predictor, n = self.functions[name]
             return predictor(read_queries(X, n, None))
         points = read_queries(X, self.n_features, self.data.columns)
+        f = self.predictor(points)
         if self.data.task == "unlabelled":
-            return self.predictor(points) - self.formulation.threshold(
-                self.predictor.kernel, points
-            )
-        return self.predictor(points)
+            f = f - self.formulation.threshold(self.predictor.kernel, points)
+        return levelled(f, self.tie)
 
     def predict(self, X: Any) -> Array:
         """The predicted label for each row, where f = 0 gives the second class; or f itself.

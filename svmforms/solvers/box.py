@@ -86,7 +86,8 @@ def finish(qp: BoxQP, point: Point, monitor: Monitor) -> Certificate:
         )
     if isinstance(qp, Logistic):
         found = certify(qp, *newton.refined(qp, point))
-        if found.gap <= EXACT / 100:
+        still = np.allclose(found.point.values, point.values, 1e-5, 1e-5)  # even on a flat tail
+        if still and found.gap <= EXACT / 100:
             return found
         return certify(qp, *newton.refined(qp, newton.minimise(qp, point, monitor, 1e-11)))
     return polish(qp, point, monitor)

@@ -13,6 +13,7 @@ from scipy import optimize
 
 from svmforms.arrays import EPS
 from svmforms.certificate import Certificate, certify
+from svmforms.certificate.evidence import DATA
 from svmforms.problems import BoxQP, Budgeted, Point
 from svmforms.solvers.monitor import Monitor
 
@@ -60,10 +61,12 @@ def _spending(qp: Budgeted, solve: Solve, C: float, start: Point | None, monitor
             _, _, b, values = point = certificate.point
             over = qp.spent(values, b) - qp.budget
             monitor.out_of_digits = over > 0 and _exhausted(certificate)
-            rounding = 8 * EPS * qp.budget + np.linalg.norm(qp.weights * certificate.noise)
+            spends = qp.t * qp.residuals(values, b) > -1e-6
+            rounding = 2 * DATA * (qp.budget + qp.weights @ spends)
+            rounding += np.linalg.norm(qp.weights * certificate.noise * spends)
             # Aim just under the budget: no rescaling of w is sure to mend the least overspending.
-            spent_it = -2 * rounding <= over <= 8 * EPS * qp.weights.sum()
-            solved[C] = (0.0 if spent_it else over + rounding, point)
+            spent_it = -3 * rounding <= over <= 8 * EPS * qp.weights.sum()
+            solved[C] = (0.0 if spent_it else over + 2 * rounding, point)
         return solved[C][0]
 
     stride, other = 1.0 if start is None else 1e-4, C

@@ -6,7 +6,7 @@ import sys
 
 import numpy as np
 
-from svmforms.arrays import row_lengths
+from svmforms.arrays import Array, row_lengths
 from svmforms.problems import BoxQP, Budgeted, Logistic, SparseLP
 from svmforms.problems.saddle import Saddle
 from svmforms.problems.tie import Tie
@@ -40,7 +40,9 @@ SMALL_CONE_PROGRAM = 6000  # rows times variables, up to which Clarabel is quick
 
 # Clarabel
 LAST_RESORT = 2_000_000  # entries of a box problem that it is given when the others have failed
-ALWAYS_RETRIED = 100  # points on which that is tried even if a kernel's digits seem to have run out
+
+# Many digits
+PRECISE_WORK = 5e7  # operations, which take about ten seconds
 
 # A failed candidate is searched for the usual slips up to these sizes
 HINTED_POINTS, HINTED_ENTRIES = 1000, 50_000
@@ -182,3 +184,9 @@ def hinted(space: Space, boxed: bool) -> bool:
 def narrowest_band(losses: int, variables: int) -> int:
     """How many losses to solve exactly once the optimum is nearly known."""
     return min(20 * variables + losses // 100, losses // 3)
+
+
+def worth_many_digits(qp: BoxQP, beta: Array) -> bool:
+    """Whether the precise solver takes this problem, and might finish from this β."""
+    used = int(np.count_nonzero(beta)) + 1
+    return not isinstance(qp, Logistic | SparseLP) and 100 * used * len(qp) < PRECISE_WORK

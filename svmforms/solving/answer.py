@@ -32,12 +32,13 @@ class Trained(NamedTuple):
 class Places(NamedTuple):
     """Where the points lie. Within ``tolerance`` of an edge, a point counts as on it.
 
-    ``at_bound`` marks those with every multiplier at a bound.
+    ``at_bound`` marks those with every multiplier at a bound. ``noise`` is the rounding in f.
     """
 
     zone: Zone
     tolerance: Array | float
     at_bound: Array
+    noise: float
 
 
 class Answer(Protocol):
@@ -71,8 +72,11 @@ class Answer(Protocol):
     def flat(self) -> bool:
         """Whether w cannot be told from zero, which may mean a parameter out of its range."""
 
+    def sharpened(self, tol: float) -> Answer:
+        """Itself, or with a proof in more digits if its error bounds are what exceeds ``tol``."""
+
     def out_of_digits(self, tol: float) -> bool:
-        """Whether the rounding of a kernel's values is what keeps it from a proof."""
+        """Whether rounding, and not the solver, is what keeps it from a proof."""
 
     @property
     def values(self) -> Named:

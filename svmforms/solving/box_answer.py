@@ -2,47 +2,109 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from svmforms.arrays import EPS, Array, either
+from svmforms.arrays import EPS, Array, either, middle
 from svmforms.certificate import Certificate, Residual, kkt_residuals, relative_gap
 from svmforms.certificate.categories import ON_THE_EDGE
-from svmforms.problems import Budgeted
+from svmforms.certificate.evidence import evidence_of
+from svmforms.certificate.proof import Bounds, bounds_of
+from svmforms.certificate.residuals import ROUNDING
+from svmforms.problems import Budgeted, Logistic
+from svmforms.solvers.polish.active_set import violations
 from svmforms.solvers.polish.bands import finished
 from svmforms.solving.answer import Details, Named, Places, Trained
 from svmforms.solving.results import losses_of
 from svmforms.statement.admission import Statement
 from svmforms.statement.boxes import Box, Fit
 
+STRICTER = 100  # the gap is held to tol, and the KKT residuals to this many times tol
+BLURRED = 1e4  # and a nearly constant f must be known to this many times tol of its spread
+
 
 @dataclass(frozen=True, eq=False)
 class BoxAnswer:
-    """An ``Answer``. With ``wanted_rough``, any that is within the tolerance is final."""
+    """An ``Answer``. With ``wanted_rough``, any that is within the tolerance is final.
+
+    Its proof is ``sharp`` if it works with more digits than float64 has.
+    """
 
     statement: Statement
     box: Box
     certificate: Certificate
     polished: bool
     wanted_rough: bool = False
+    sharp: bool = False
 
-    proved = acceptable = True
+    acceptable = True
+
+    @cached_property
+    def _bounds(self) -> Bounds:
+        source = self.box.problem.source(self.statement.training.data.X)
+        with np.errstate(all="ignore"):
+            evidence = self.certificate.evidence or evidence_of(
+                self.certificate, source, self.sharp
+            )
+            return bounds_of(self.certificate, evidence)
+
+    @property
+    def proved(self) -> bool:
+        return self._bounds.proved
 
     @property
     def objectives(self) -> tuple[float, float]:
-        return self.box.objectives(self.certificate.upper, self.certificate.lower)
+        return self.box.objectives(*self._bounds[:2])
+
+    @property
+    def _gap(self) -> float:
+        # A large constant in the objective must not excuse the rest.
+        return max(relative_gap(*self.objectives), relative_gap(*self._bounds[:2]))
+
+    def sharpened(self, tol: float) -> BoxAnswer:
+        enough = self.proved and self._gap <= tol
+        hopeless = self.certificate.gap > max(10 * tol, 1e-3) or self.certificate.evidence
+        return self if enough or hopeless or self.sharp else replace(self, sharp=True)
+
+    @cached_property
+    def _violations(self) -> Array:
+        """By how much each row's residual contradicts its multiplier."""
+        box, (beta, _, b, values) = self.certificate.box, self.certificate.point
+        r = box.residuals(values, b)
+        return violations(box, beta, r - box.d * beta) if not isinstance(box, Logistic) else 0 * r
+
+    @cached_property
+    def _contradiction(self) -> float:
+        """The largest violation that rounding does not explain."""
+        return float((self._violations - ROUNDING * self.certificate.noise).max(initial=0))
 
     @cached_property
     def error(self) -> float:
-        # A large constant in the objective must not excuse the rest.
-        own = self.certificate.gap if self.box.problem.constant else 0.0
-        return max(relative_gap(*self.objectives), own)
+        """A small gap is not enough: one row's cost can dwarf all that w decides."""
+        if not self.polished:
+            return self._gap
+        reach = self.certificate.problem.reach(self.certificate.point.b)
+        residual = max(self._contradiction / reach, *(part.largest for part in self._residuals))
+        return max(self._gap, residual / STRICTER, self._blur / BLURRED)
+
+    @property
+    def _blur(self) -> float:
+        """How uncertain the rows on the margin are, against the most that f can vary at all."""
+        certificate, qp = self.certificate, self.certificate.problem
+        beta, _, b, values = certificate.point
+        if certificate.evidence or qp.smooth or np.ptp(values) > 1e-6 * qp.reach(b):
+            return 0.0
+        inner = qp.space.values(qp.space.combine(np.ones(1), np.zeros(1, dtype=int)))
+        spread = np.abs(beta).sum() * (qp.space.diagonal - 2 * inner + inner[0]).max()
+        doubt = float((self._violations + certificate.noise).max(initial=0))
+        return doubt / spread if spread > 0 and values.any() else 0.0
 
     @property
     def final(self) -> bool:
-        return self.wanted_rough or finished(self.certificate)
+        exact = self.wanted_rough or self.certificate.evidence or finished(self.certificate)
+        return bool(exact and self.proved)
 
     @property
     def flat(self) -> bool:
@@ -52,7 +114,9 @@ class BoxAnswer:
         )
 
     def out_of_digits(self, tol: float) -> bool:
-        return not self.wanted_rough and self.certificate.beyond_precision
+        if self.wanted_rough or self.certificate.evidence or self.flat or self.error <= tol:
+            return False
+        return self.certificate.beyond_precision or finished(self.certificate)
 
     @cached_property
     def _scale(self) -> float:
@@ -72,8 +136,10 @@ class BoxAnswer:
             w, norm2 = w[: space.size], max(norm2 - b**2 / c, 0) if c else norm2
             level = b - space.intercept(w, 0.0)
         else:
-            level = scale * float(intercepts.mean()) + problem.offset
-            b = space.intercept(w, scale * float(intercepts.mean())) + problem.offset + 0.0
+            level = scale * (float(intercepts.mean()) + self.certificate.level)
+            level, b = level + problem.offset, space.intercept(w, level) + problem.offset + 0.0
+        if function := self.certificate.function:
+            b = scale * float(function.b) + problem.offset + 0.0
         if self.box.prior is not None:
             w, level = w + self.box.prior, level - space.intercept(self.box.prior, 0.0)
             norm2 = w @ w
@@ -89,12 +155,17 @@ class BoxAnswer:
         if len(intercepts):
             mean, rho = float(intercepts.mean()), float(intercepts[-1] - intercepts[0]) / 2
         f = scale * (values + mean) + (problem.offset + self.box.base)
-        noise = scale * min(ON_THE_EDGE * certificate.problem.reach(intercepts), self._noise)
+        noise = scale * np.minimum(
+            ON_THE_EDGE * certificate.problem.reach(intercepts), 1024 * self._noise
+        )
         return Fit(w, b, f, rho, scale, *self._alpha, noise)
 
     @cached_property
-    def _noise(self) -> float:
-        return 1024 * (float(self.certificate.noise.max()) + EPS * abs(self.box.problem.offset))
+    def _noise(self) -> Array:
+        """The usual rounding in each point's f."""
+        return self._table(self.certificate.noise, 0.0).max(axis=0) + EPS * abs(
+            self.box.problem.offset
+        )
 
     @cached_property
     def _alpha(self) -> tuple[Array, Array, Array]:
@@ -135,6 +206,10 @@ class BoxAnswer:
         (w, level, b, _), space = self._function, self.statement.training.space
         qp, beta = self.certificate.problem, self.certificate.point.beta
         coef = self._scale * qp.per_point(beta) + 0.0 if space.explicit else w
+        if function := self.certificate.function:
+            return [
+                Trained(function.mapped(self._scale, self.box.problem.offset), self._fit.w, b, coef)
+            ]
         return [Trained(space.predictor(w, level), self._fit.w, b, coef)]
 
     @cached_property
@@ -143,10 +218,16 @@ class BoxAnswer:
         certificate, fit = self.certificate, self._fit
         qp, box, beta = certificate.problem, certificate.box, certificate.point.beta
         rough = 0.0 if self.polished else min(1e-3, np.sqrt(certificate.gap))
-        noise = self._table(certificate.noise, 0.0).max(axis=0) + EPS * abs(self.box.problem.offset)
-        tolerance = max(ON_THE_EDGE, rough) * qp.reach(certificate.point.b) + 64 * noise
+        tolerance = max(ON_THE_EDGE, rough) * qp.reach(certificate.point.b) + 64 * self._noise
+        if self.polished:  # f is no surer than the worst row shows it to be
+            tolerance += min(2 * self._contradiction, 1e-3 * qp.reach(certificate.point.b))
         at_bound = np.asarray(self._table((beta == box.hi) | (beta == box.lo), True).all(axis=0))
-        return Places(self.box.zone(fit.f, fit.rho, fit.scale), fit.scale * tolerance, at_bound)
+        return Places(
+            self.box.zone(fit.f, fit.rho, fit.scale),
+            fit.scale * tolerance,
+            at_bound,
+            64 * fit.scale * middle(self._noise),
+        )
 
     @property
     def settled(self) -> BoxAnswer:
@@ -161,11 +242,15 @@ class BoxAnswer:
             return b, b
         low, high = certificate.box.intercept_range(beta, values)
         wide = (low <= intercepts) & (intercepts <= high)
-        wide &= high - low > 64 * certificate.noise.max()
+        wide &= high - low > 64 * middle(certificate.noise)
         below, above = (np.where(wide, end - intercepts, 0).mean() for end in (low, high))
         return b + self._scale * float(below), b + self._scale * float(above)
 
     def residuals(self) -> tuple[Residual, ...]:
+        return self._residuals
+
+    @cached_property
+    def _residuals(self) -> tuple[Residual, ...]:
         problem, tube = self.box.problem, self.box.data.task == "regression"
         return tuple(kkt_residuals(self.certificate, problem.signs.ravel()[problem.used], tube))
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from svmforms.arrays import Array
 from svmforms.certificate import Certificate, certify
-from svmforms.certificate.bounds import least_stretch
+from svmforms.certificate.estimates import least_stretch
 from svmforms.predictors import Hyperplane
 from svmforms.problems import BoxQP, Budgeted, Point
 from svmforms.route import Route
@@ -18,6 +18,7 @@ from svmforms.solution import Solution
 from svmforms.solvers import box as solvers
 from svmforms.solvers import policy
 from svmforms.solvers.monitor import Monitor
+from svmforms.solvers.precise import search as precise
 from svmforms.solvers.smo import stored_gram
 from svmforms.solving.answer import Attempt, Named
 from svmforms.solving.box_answer import BoxAnswer
@@ -59,6 +60,7 @@ class BoxProblem:
         if options.solver:
             policy.require_suitable(options.solver, qp)
         start = None if options.warm_start is None else self._start(options.warm_start)
+        found: list[tuple[Certificate, Route]] = []
         for name, reason in [(options.solver, "named")] if options.solver else policy.choices(qp):
             monitor.route = Route("both", name, reason, polish=solvers.polish_name(qp))
             for point in [None] if start is None else [start, None]:
@@ -66,8 +68,23 @@ class BoxProblem:
                 monitor.note(certificate)
                 polish = monitor.route.polish if monitor.pivots or name != "smo" else "none needed"
                 route = replace(monitor.route, iterations=monitor.iterations, polish=polish)
+                found.append((certificate, route))
                 yield Attempt(self.answer(certificate), route)
             start = None
+            if monitor.out_of_digits:
+                break
+        certificate, route = min(found, key=lambda each: each[0].gap)
+        yield from self.with_many_digits(Attempt(self.answer(certificate), route), monitor)
+
+    def with_many_digits(self, best: Attempt, monitor: Monitor) -> Iterator[Attempt]:
+        """The polish again, from the points themselves, where float64 has not been enough."""
+        assert isinstance(best.answer, BoxAnswer)
+        source = self.box.problem.source(self.statement.training.data.X)
+        beta = np.nan_to_num(best.answer.certificate.feasible, posinf=0, neginf=0)
+        if source.X is not None and policy.worth_many_digits(self.qp, beta):
+            monitor.route = route = replace(best.route, polish="active set with many digits")
+            for certificate in precise.solve(self.qp, source, beta, monitor):
+                yield Attempt(self.answer(certificate), route)
 
     def to_tolerance(self, earlier: object, tol: float, monitor: Monitor) -> Iterator[Attempt]:
         """SMO's answer without the polish, from an ``earlier`` answer on the same Gram matrix."""

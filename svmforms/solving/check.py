@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from svmforms.arrays import Array
+from svmforms.arrays import EPS, Array
 from svmforms.certificate import KKTReport, Residual, relative_gap
 from svmforms.certificate.report import DUAL, PRIMAL
 from svmforms.data import read_numbers
-from svmforms.errors import require
+from svmforms.errors import NotCertifiedError, NotSeparableError, ParameterRangeError, require
 from svmforms.internals.of_cvxpy import (
     kind_of,
 )
@@ -59,6 +59,8 @@ def check_candidate(
     candidate = Candidate(*_read_function(job, w, b), {n: value for n, (value, _) in read.items()})
     checker = _Checker(job, candidate, tol, tuple(r for _, r in read.values() if r is not None))
     report, notes = checker.report(candidate), checker.notes
+    if hints and not report.ok:
+        report = checker.but_for_rounding(candidate) or report
     if hints and not report.ok and policy.hinted(job.training.space, checker.boxed):
         slips = (slip for slip, mended in checker.slips(candidate) if checker.report(mended).ok)
         notes += list(filter(None, [next(slips, None)]))
@@ -111,9 +113,30 @@ class _Checker:
             given = dict(self.optimum.details().losses) | dict(self.optimum.multipliers)
         return self.problem.candidate(variables, given)
 
-    def report(self, candidate: Candidate) -> KKTReport:
+    def but_for_rounding(self, candidate: Candidate) -> KKTReport | None:
+        """A report that is ok, if the candidate fails only since float64 can't hold an optimum.
+
+        With large features or multipliers, rounding α can move the w that it gives a long way.
+        """
+        try:
+            best = self.optimum
+        except (NotCertifiedError, NotSeparableError, ParameterRangeError):
+            return None
+        (w, b, given), settled = candidate, best.settled
+        f, known = settled.functions[0], dict(settled.details().losses) | dict(settled.multipliers)
+        pairs = [
+            (w, f.w),
+            (b, f.b),
+            *((value, known.get(name, np.nan)) for name, value in given.items()),
+        ]
+        if all(own is None or np.allclose(own, value, 4 * EPS, 0) for own, value in pairs):
+            return self.report(candidate, settled)
+        formed = w is None and self.formed and self.job.training.space.explicit
+        return self.report(candidate._replace(w=best.values["w"])) if formed else None
+
+    def report(self, candidate: Candidate, answer: Answer | None = None) -> KKTReport:
         with np.errstate(all="ignore"):
-            answer = self._answer(candidate)
+            answer = (answer or self._answer(candidate)).sharpened(self.tol)
             residuals = by_given_rows(self.job.training, answer.residuals())
             residuals += self.strays + tuple(self._scales(candidate))
             gap = relative_gap(*answer.objectives) if answer.proved else None

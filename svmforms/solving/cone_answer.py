@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from svmforms.arrays import EPS, Array
-from svmforms.certificate import Residual
+from svmforms.arrays import EPS, Array, usual_size
+from svmforms.certificate import Residual, relative_gap
 from svmforms.certificate.categories import ON_THE_EDGE
 from svmforms.certificate.report import DUAL, PRIMAL, SLACKNESS, STATIONARITY
-from svmforms.certificate.verdict import Verdict
+from svmforms.certificate.verdict import Verdict, allowance
 from svmforms.problems.scaling import Scaling
 from svmforms.solving import ties
 from svmforms.solving.answer import Details, Named, Places, Run, Trained
@@ -32,6 +32,7 @@ NO_EXPANSION = (
     "pull on f, which is minus the Lagrangian's derivative with respect to f(xᵢ)."
 )
 NO_VALUES = "dual_coef and support are empty: they need the statement to use f.values or f.margins."
+ZERO = "The optimal value is zero to within rounding, so no relative gap can be proved."
 NO_PULL = (
     "Every point's loss has vanished, as a logistic loss does on separable data when w has no "
     "price. Then no optimum exists, and this w is only one that comes close. Add a penalty."
@@ -47,6 +48,7 @@ class ConeAnswer:
     verdict: Verdict
     polished: bool
     run: Run | None = None
+    sharp: bool = False
 
     @property
     def reading(self) -> Reading:
@@ -84,7 +86,7 @@ class ConeAnswer:
             pull = self.pulls[standard.span(f.values.name())].reshape(values.shape, order="F")
             level = self.verdict.x[standard.span(f.b.name()) - standard.values].reshape(b.shape)
             level = level + self.reading.anchor * (not f.name) if self.problem.centred else None
-            found.append(expansion(f, w, b, level, values, pull, self.verdict.error))
+            found.append(expansion(f, w, b, level, values, pull, self.verdict.error, self.sharp))
         return found
 
     @property
@@ -93,47 +95,63 @@ class ConeAnswer:
         functions = self.reading.statement.functions
         return [] if all(f.training.space.explicit for f in functions) else self._expansions
 
-    @property
+    @cached_property
     def _doubt(self) -> float:
-        zero = self.verdict.upper == self.verdict.lower == 0  # it has no relative error
-        return 0.0 if zero else sum(each.doubt for each in self._kernels)
+        """How far rounding can have moved the bounds, if they are bounds."""
+        if not self.verdict.proved:
+            return 0.0
+        program, spaces = (
+            self.reading.program,
+            [f.space for f in self.statement.functions if f.space],
+        )
+        roundings = max(space.roundings for space in spaces) + 2
+        own = allowance(program.tangent(self.xi), self.problem.tie, self.verdict, roundings)
+        return own + sum(each.doubt for each in self._kernels)
 
     @property
-    def _blur(self) -> float:
-        """The relative gap that the rounding of the kernel's values would leave by itself."""
-        size = max(abs(self.verdict.upper), abs(self.verdict.lower))
-        return 2 * self._doubt / size if size else 0.0
+    def _zero(self) -> bool:
+        """Whether the optimum can't be told from zero, so that no relative gap can be proved."""
+        return self.verdict.upper == self.verdict.lower == 0 and self._doubt > 0
 
     @property
     def objectives(self) -> tuple[float, float]:
         sign, upper, lower = self.reading.standard.sign, self.verdict.upper, self.verdict.lower
-        return sign * (upper + self._doubt) + 0.0, sign * (lower - self._doubt) + 0.0
+        doubt = 0.0 if self._zero else self._doubt
+        return sign * (upper + doubt) + 0.0, sign * (lower - doubt) + 0.0
 
     @cached_property
     def error(self) -> float:
         if not self.verdict.error < np.inf:
             return np.inf
-        return max([self.verdict.error + self._blur, *(k.worst_drift for k in self._kernels)])
+        gap = relative_gap(*self.objectives) if self.proved else 0.0
+        return max([self.verdict.error, gap, *(k.worst_drift for k in self._kernels)])
 
     @property
     def proved(self) -> bool:
-        return self.verdict.proved
+        return self.verdict.proved and not self._zero
 
     @property
     def acceptable(self) -> bool:
-        return self.proved or not self.reading.program.polyhedral
+        return self.verdict.proved or not self.reading.program.polyhedral
 
     @property
     def final(self) -> bool:
-        return self.proved or (self.run is not None and self.acceptable)
+        return self.verdict.proved or (self.run is not None and self.acceptable)
 
     @property
     def flat(self) -> bool:
         f = self.values["f"]
         return bool(np.ptp(f) <= ON_THE_EDGE * max(np.abs(f).max(), self.sizes["f"]))
 
+    def sharpened(self, tol: float) -> ConeAnswer:
+        return (
+            replace(self, sharp=True)
+            if self._kernels and not self.sharp and self.out_of_digits(tol)
+            else self
+        )
+
     def out_of_digits(self, tol: float) -> bool:
-        return self.verdict.error <= tol < self._blur
+        return self.verdict.proved and self.verdict.error <= tol < self.error
 
     @cached_property
     def values(self) -> Named:
@@ -166,23 +184,27 @@ class ConeAnswer:
         data, cones = reading.statement.training.data, reading.program.cones
         zone = read_zone(reading, self.xi[reading.elimination.shared])
         if data.task == "regression":
-            size = np.abs(data.y - np.median(data.y)).mean()
+            size = usual_size(data.y - np.median(data.y))
         else:
-            size = abs(zone.level) or np.abs(f).mean() + np.abs(self.values["b"]).max()
+            size = abs(zone.level) or usual_size(f) + np.abs(self.values["b"]).max()
         rough = max(ON_THE_EDGE, min(1e-3, verdict.error if self.polished else verdict.error**0.5))
         # A multiplier is at a bound where one of its point's inequalities is active at no price.
         rows, units = slice(cones.zero, cones.linear), self.scaling.rows[cones.zero : cones.linear]
         price, owners = np.abs(verdict.z[rows]) / units, reading.owners[0][rows]
         weak = price <= (0 if self.polished or not len(price) else rough * price.mean())
-        weak &= verdict.s[rows] * units <= rough * np.abs(verdict.x / self.scaling.columns).mean()
+        weak &= verdict.s[rows] * units <= rough * usual_size(verdict.x / self.scaling.columns)
         at_bound = np.zeros(data.N + 1, dtype=bool)
         at_bound[owners[weak]] = True
-        return Places(zone, float(rough * size + 256 * EPS * np.abs(f).max()), at_bound[:-1])
+        noise = 256 * EPS * (size + usual_size(f)) + sum(each.noise for each in self._kernels)
+        own = 256 * EPS * np.abs(f).reshape(data.N, -1).max(axis=1)
+        return Places(zone, rough * size + noise + own, at_bound[:-1], noise)
 
     @cached_property
     def _ties(self) -> tuple[ConeAnswer | None, tuple[float, float] | None]:
         """It never holds itself, since a cycle would keep the features in memory."""
-        answer, interval = ties.settled(self) if self.polished and self.proved else (self, None)
+        answer, interval = (
+            ties.settled(self) if self.polished and self.verdict.proved else (self, None)
+        )
         return None if answer is self else answer, interval
 
     @property
@@ -209,6 +231,7 @@ class ConeAnswer:
         unused = of_row.max(initial=-1) < 0 and not pull.any()
         notes = {
             NO_VALUES: unused,
+            ZERO: self._zero,
             NO_PULL: curved and vanished and not unused and np.abs(f).min() > 1,
             NO_EXPANSION: not (unused or self._expansions[0].expands),
         }

@@ -8,6 +8,8 @@ import numpy as np
 from scipy import linalg
 
 from svmforms.arrays import EPS, Array, frozen
+from svmforms.certificate.verdict import HEADROOM
+from svmforms.precision.floats import U
 from svmforms.solving.answer import Trained
 from svmforms.spaces import FeatureSpace
 from svmforms.statement.function import LinkedFunction
@@ -16,14 +18,15 @@ from svmforms.statement.function import LinkedFunction
 class Expansion(NamedTuple):
     """A function, and whether its coefficients give its w.
 
-    With a kernel, ``drift`` is how far the true kernel puts f from the solver's, and ``doubt`` is
-    how far the rounding of its values can move the optimal value.
+    With a kernel, ``drift`` is how far the true kernel puts f from the solver's, ``doubt`` is how
+    far that can move the optimal value, and ``noise`` is the usual rounding in f.
     """
 
     trained: Trained
     expands: bool
     drift: Array | None = None
     doubt: float = 0.0
+    noise: float = 0.0
 
     @property
     def worst_drift(self) -> float:
@@ -39,6 +42,7 @@ def expansion(
     values: Array,
     pull: Array,
     error: float,
+    sharp: bool,
 ) -> Expansion:
     """The function with these variables. ``level`` is f at the features' origin, if known."""
     space, features = f.training.space, f.space
@@ -55,15 +59,28 @@ def expansion(
         level = frozen(b if f.training.has_origin else (values - sums).mean(axis=0))
         noise = 32 * np.apply_along_axis(space.noise, 0, coef)
         drift = np.maximum(np.abs(sums + level - values) - noise, 0) / (np.abs(values).max() or 1.0)
-        doubt = np.apply_along_axis(space.norm2_noise, 0, np.sqrt(np.abs(pull * coef))).sum()
+        columns = (part.reshape(space.N, -1).T for part in (coef, sums, values - level, pull))
+        doubt = sum(_doubt(f, sharp, *column) for column in zip(*columns, strict=True))
         trained = Trained(space.predictor(coef, level), w, level, coef)
-        return Expansion(trained, True, drift, float(doubt))
+        return Expansion(trained, True, drift, float(doubt), float(noise.mean()))
 
     found = None if coef is None else by_kernel(coef)
     if found is None or not found.worst_drift <= 1e-9:  # the multipliers don't determine w
         solved = by_kernel(linalg.lstsq(features.X.T, w, lapack_driver="gelsy")[0])
         found = solved if found is None or solved.worst_drift < found.worst_drift else found
     return found
+
+
+def _doubt(
+    f: LinkedFunction, sharp: bool, coef: Array, sums: Array, aim: Array, pull: Array
+) -> float:
+    """What the points' pulls make of the true kernel's ``sums`` missing their ``aim``."""
+    space, points = f.training.space, np.flatnonzero(pull)
+    high, low, error = sums[points], 0.0, space.error(coef)[points]
+    if sharp and len(points) and coef.any():
+        high, low, error = space.sharp_values(coef, points, f.training.data.X)
+    missed, pull = high - aim[points] + low, pull[points]
+    return HEADROOM * abs(pull @ missed) + np.abs(pull) @ (error + U * np.abs(aim[points]))
 
 
 def _multiple(pull: Array, features: FeatureSpace, w: Array, error: float) -> Array | None:

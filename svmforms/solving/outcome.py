@@ -47,9 +47,9 @@ def advice(made: list[Attempt], options: Options, out_of_digits: bool) -> str:
             return f"The statement seems to be {claim} on these data: {remedy}."
     if out_of_digits:
         return (
-            "The margin is so thin beside the kernel's values that their rounding hides it. Ask "
-            "for a wider one (a smaller C, or a larger ν, B or ε), standardise the features, or "
-            "pass a larger tol."
+            "The margin is so thin beside the numbers that it is made of that their rounding hides "
+            "it. Ask for a wider one (a smaller C, or a larger ν, B or ε), standardise the "
+            "features, take fewer rows, or pass a larger tol."
         )
     if options.through_cvxpy or options.solver:
         return "Leave out side, solver and raw to let svmforms choose, or standardise the features."

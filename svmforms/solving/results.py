@@ -10,9 +10,11 @@ import numpy as np
 from svmforms.arrays import Array, Named, either
 from svmforms.certificate import Categories, Residual
 from svmforms.data import Data
+from svmforms.predictors import LongExpansion
 from svmforms.problems.lowerings import Primal
 from svmforms.route import Route
 from svmforms.solution import Solution
+from svmforms.solution.labels import levelled
 from svmforms.solving.answer import Answer
 from svmforms.statement.admission import Statement
 from svmforms.statement.training import Training
@@ -20,6 +22,19 @@ from svmforms.statement.zones import Zone, scores
 
 NO_EDGE = "The statement has no hinge, so categories are measured from y·f = 1, or from y = f."
 APPROXIMATE = "cvxpy only approximates {}, so this is the optimum of that approximation."
+SINGLE = "K has float32's precision, and {:.1e} was added to its diagonal to make it semidefinite."
+MANY_DIGITS = (
+    "The terms of f cancel to more digits than dual_coef and b show. decision_function and predict "
+    "keep those digits, and are slower for it."
+)
+
+
+def tie_of(answer: Answer) -> float:
+    """How near the boundary f can be before the arithmetic can't tell its side."""
+    training = answer.statement.training
+    if training.given.task == "regression":
+        return 0.0
+    return answer.places.noise + 2 * training.space.jitter * np.abs(answer.functions[0].coef).max()
 
 
 def losses_of(data: Data, pull: Array) -> dict[str, Array]:
@@ -45,7 +60,7 @@ def solution_of(answer: Answer, route: Route, certified: bool) -> Solution:
     training, given = statement.training, statement.training.given
     answer, interval = answer.settled, answer.interval
     (main, *others), details = answer.functions, answer.details()
-    zone, tolerance, at_bound = answer.places
+    zone, tolerance, at_bound, _ = answer.places
 
     def by_row(value: Any, name: str = "") -> Any:
         """An array over the points, with zeros for the rows without weight. Any other as it is."""
@@ -60,6 +75,13 @@ def solution_of(answer: Answer, route: Route, certified: bool) -> Solution:
         f[unseen] = main.predictor(given.X[unseen])
         past[unseen] = _past_the_edge(statement, zone, f, unseen)
         tolerance = np.where(given.weights > 0, by_row(tolerance), np.min(tolerance))
+    tie = tie_of(answer)
+    if given.task == "unlabelled" and certified:  # the boundary is the margin's edge
+        tie = tolerance = (
+            float(np.max(tolerance, where=np.abs(past) <= tolerance, initial=tie)) + tie
+        )
+    elif given.task != "unlabelled":
+        f = levelled(f, tie)
     slack, wrong = either(past > tolerance, past, 0), np.zeros(given.N, dtype=bool)
     if given.classes is not None:
         predicted = f.argmax(axis=1) if f.ndim == 2 else 2.0 * (f >= 0) - 1
@@ -84,6 +106,8 @@ def solution_of(answer: Answer, route: Route, certified: bool) -> Solution:
 
     notes = details.notes + (NO_EDGE,) * (not zone.stated)
     notes += (APPROXIMATE.format(statement.approximation),) * bool(statement.approximation)
+    notes += (SINGLE.format(training.space.jitter),) * bool(training.space.jitter)
+    notes += (MANY_DIGITS,) * isinstance(main.predictor, LongExpansion)
     further = zip(statement.functions[1:], others, strict=True)
     return Solution(
         formulation=statement.form,
@@ -105,10 +129,11 @@ def solution_of(answer: Answer, route: Route, certified: bool) -> Solution:
         residuals=by_given_rows(training, answer.residuals()),
         data=training.kept,
         n_features=given.n,
-        proved=answer.proved and not statement.approximation,
+        proved=answer.proved and not (statement.approximation or training.space.jitter),
         functions={g.name: (own.predictor, g.training.given.n) for g, own in further},
         notes=notes,
         missing=details.missing,
+        tie=tie,
     )
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from svmforms.route import Route
 from svmforms.solvers.conic import driver, settings
 from svmforms.solvers.monitor import Monitor
 from svmforms.solving.answer import Answer, Attempt, Run
+from svmforms.solving.box_route import BoxProblem
 from svmforms.solving.cone_route import ConeProblem
 from svmforms.solving.sides import Side
 
@@ -60,8 +61,12 @@ def attempts(side: Side, route: Route, monitor: Monitor) -> Iterator[Attempt]:
             yield Attempt(rough, monitor.route)
             return
         answer, polish = side.problem.polished(rough, plan.rounds, monitor)
-        objection = _too_far(side, run, rough, answer)
-        yield Attempt(answer, replace(monitor.route, polish=polish), objection)
+        attempt = Attempt(answer.sharpened(options.tol), replace(monitor.route, polish=polish))
+        yield attempt._replace(objection=_too_far(side, run, rough, attempt.answer))
+        if monitor.out_of_digits and isinstance(side.problem, BoxProblem):
+            for precise in side.problem.with_many_digits(attempt, monitor):
+                yield precise._replace(objection=_too_far(side, run, rough, precise.answer))
+            return
 
 
 def _as_written(side: Side, route: Route, monitor: Monitor) -> Attempt:
@@ -98,7 +103,7 @@ def _run(side: Side, plan: Plan, solver: str, monitor: Monitor) -> tuple[Run | N
     return Run(scaling, scaled, judge(scaled, *point)) if point else None, status, iterations
 
 
-def _too_far(side: Side, run: Run, rough: Answer, answer: Answer) -> str | None:
+def _too_far(side: Side, run: Run, rough: Answer, answer: Any) -> str | None:
     """Keep the polish from passing off its own work as the side's, or mending a wrong dual."""
     solved, known = run.verdict.error < SOLVED, answer.error <= side.options.tol
     if not (known or (solved and side.written)):

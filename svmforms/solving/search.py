@@ -67,7 +67,9 @@ class Search:
         return answered[ranks.index(min(ranks))][0] if answered else None
 
     def _judged(self, attempt: Attempt) -> Attempt:
-        answer, tol = attempt.answer, self.options.tol
+        tol = self.options.tol
+        answer = attempt.answer and attempt.answer.sharpened(tol)
+        attempt = attempt._replace(answer=answer)
         if answer is None or not self.passes(attempt):
             return attempt
         answer = answer.settled
@@ -83,8 +85,7 @@ class Search:
         if answer is None:
             return False
         monitor.out_of_digits |= answer.out_of_digits(self.options.tol)
-        hopeless = monitor.out_of_digits and self.job.training.space.N > policy.ALWAYS_RETRIED
-        return (passes and answer.final) or (hopeless and not attempt.objection)
+        return passes and answer.final
 
 
 def _attempts(
@@ -98,7 +99,9 @@ def _attempts(
         yield from _without_a_box(job, options, monitor, cone)
     else:
         yield from job.box.attempts(options, monitor)
-        if options.solver or not policy.last_resort(job.training.space, job.box.box.relaxed):
+        relaxed = job.box.box.relaxed
+        hopeless = monitor.out_of_digits and not relaxed
+        if options.solver or hopeless or not policy.last_resort(job.training.space, relaxed):
             return
         if job.reading and not job.obstacle(own := job.cone(smooth=True)):
             yield from own.attempts(options, monitor, f"{monitor.route.solver} fell short")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -20,7 +21,8 @@ def settled(answer: ConeAnswer) -> tuple[ConeAnswer, tuple[float, float] | None]
 
 
 def _as_good(found: ConeAnswer, answer: ConeAnswer) -> ConeAnswer:
-    return found if found.proved and found.error <= max(answer.error, faces.EXACT) else answer
+    good = found.verdict.proved and found.verdict.error <= max(answer.verdict.error, faces.EXACT)
+    return replace(found, sharp=answer.sharp) if good else answer
 
 
 def _netted(answer: ConeAnswer) -> ConeAnswer:
@@ -53,7 +55,7 @@ def _may_slide(answer: ConeAnswer) -> bool:
     if f.ndim == 2 or program.smooth or in_a_cone or fixed or squared:
         return False
     # A free point on the margin pins it. If the margin's level can move, it takes one on each side.
-    zone, tolerance, at_bound = answer.places
+    zone, tolerance, at_bound, _ = answer.places
     free = (np.abs(np.maximum(zone.up, zone.down)) <= tolerance) & ~at_bound
     sides = np.sign(data.y - f if data.task == "regression" else data.y)[free]
     shared = len(reading.elimination.shared) > standard.unknowns or standard.values > f.size
@@ -69,7 +71,7 @@ def _in_the_middle(answer: ConeAnswer) -> tuple[ConeAnswer, tuple[float, float] 
         limit if end is None else b + float((end - verdict.x)[level] * scaling.columns[level])
         for end, limit in zip(ends, (-np.inf, np.inf), strict=True)
     )
-    if high - low <= answer.places.tolerance:
+    if high - low <= np.min(answer.places.tolerance):
         return answer, None
     finite = [end for end in ends if end is not None] or [verdict.x]
     middle = judge(program, np.mean(finite, axis=0), verdict.z)

@@ -3,12 +3,18 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from functools import cached_property
 from typing import Any
 
-from svmforms.arrays import Array
+import numpy as np
+
+from svmforms.arrays import Array, Matrix, typical
 from svmforms.kernels import Kernel
+from svmforms.precision.floats import Split
 from svmforms.predictors import Predictor
 from svmforms.spaces.storage import Use
+
+OUTSIZED = 30  # times the usual size, past which an entry or a row has a scale of its own
 
 
 class Space(ABC):
@@ -43,7 +49,31 @@ class Space(ABC):
 
     @abstractmethod
     def noise(self, w: Array) -> Array:
-        """The size of the rounding error in each of ``values(w)``."""
+        """The usual size of the rounding error in each of ``values(w)``."""
+
+    @abstractmethod
+    def error(self, w: Array) -> Array:
+        """A bound on how far each of ``values(w)`` is from that of the true features or kernel."""
+
+    @abstractmethod
+    def sharp_values(self, w: Array, points: Array, X: Matrix | None) -> Split:
+        """``values`` with more digits. X holds the points, if this is their kernel's own space."""
+
+    @property
+    def jitter(self) -> float:
+        """What was added to the diagonal of a Gram matrix that had only float32's precision."""
+        return 0.0
+
+    @cached_property
+    def lengths(self) -> Array:
+        """‖φ(xᵢ)‖."""
+        return np.sqrt(np.abs(self.diagonal))
+
+    @cached_property
+    def shares(self) -> Array:
+        """1 for most points. An outsized one needs only this share of a coefficient to move w."""
+        usual = OUTSIZED * typical(self.lengths) or 1.0
+        return usual / np.maximum(self.lengths, usual)
 
     @abstractmethod
     def norm2_noise(self, w: Array) -> float:

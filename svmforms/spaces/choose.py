@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 from scipy import linalg, sparse
 
@@ -18,6 +20,7 @@ from svmforms.spaces.storage import Use
 FEW_FEATURES = 128  # up to here, features are quicker than kernel values
 MOST_FEATURES, MOST_ENTRIES = 20_000, 50_000_000  # what may be formed for accuracy's sake
 LARGE_KERNEL_VALUE = 1e4  # beyond this, a Gram matrix has rounded away digits that matter
+SINGLE = float(np.finfo(np.float32).eps)
 EXACT_EIGENVALUE = 3000  # points up to which a refusal gives the very least eigenvalue
 
 
@@ -43,7 +46,8 @@ def feature_space(kernel: Kernel, X: Matrix, weights: Array) -> Space:
         space = KernelSpace(kernel, pairing, pairing.prepare(points), np.ones(len(rows))).stored()
     _require_finite(kernel, space.K)
     size = max(space.K.max(), -space.K.min())
-    _require_semidefinite(space, size)
+    with blas_threads():
+        space = _semidefinite(space, size)
     if space.diagonal.min() < 0 or 2 * space.diagonal.max() < size:
         # Only the centred matrix is semidefinite, so the diagonal does not give the entries' size.
         space.diagonal = np.full(space.N, size)
@@ -74,29 +78,46 @@ def _require_finite(kernel: Kernel, values: Array) -> None:
         )
 
 
-def _require_semidefinite(space: GramSpace, size: float) -> None:
-    """Test the centred Gram matrix, at a tolerance relative to the rounding of its entries."""
-    tiles = (slice(start, start + 256) for start in range(0, space.N, 256))
-    if any(np.abs(space.K[tile] - space.K[:, tile].T).max() > 1e3 * EPS * size for tile in tiles):
+def _semidefinite(space: GramSpace, size: float) -> GramSpace:
+    """Test the centred Gram matrix, at a tolerance relative to the rounding of its entries.
+
+    If they have only float32's digits, the least ridge that makes up for that is added.
+    """
+    K, N, tiles = space.K, space.N, [slice(at, at + 256) for at in range(0, space.N, 256)]
+    single = (
+        all((K[tile] == K[tile].astype(np.float32)).all() for tile in tiles)
+        if size < 1e38
+        else False
+    )
+    skew = max(np.abs(K[tile] - K[:, tile].T).max() for tile in tiles)
+    if skew > size * (16 * SINGLE if single else 1e3 * EPS):
         raise ValueError(
             f"The Gram matrix of {space.kernel!r} is not symmetric, so it is not a kernel's. "
             f"If rounding is the cause, compute it in float64 or wrap the kernel in Clipped."
         )
-    tolerance = eigenvalue_rounding(space.N, size)
-    K = space.centred()
-    K[np.diag_indices(space.N)] += tolerance
-    with blas_threads():
-        failed_at = linalg.lapack.dpotrf(K.T, overwrite_a=True, clean=False)[1]
-        if not failed_at:
-            return
-        del K
-        # The rows up to the failure show it already, and all the rows could only show it more.
-        rows = max(failed_at, min(space.N, EXACT_EIGENVALUE))
-        least = float(linalg.eigvalsh(space.centred()[:rows, :rows], subset_by_index=(0, 0))[0])
+    for tile in tiles if skew else ():
+        K[tile] = (K[tile] + K[:, tile].T) / 2
+        K[:, tile] = K[tile].T
+    if not (failed_at := _fails_at(space, eigenvalue_rounding(N, size))):
+        return space
+    for jitter in SINGLE * size * np.geomspace(np.sqrt(N), 4 * N, 4) if single else ():
+        if not (failed_at := _fails_at(space, jitter)):
+            K[np.diag_indices(N)] += jitter
+            return GramSpace(space.kernel, replace(space.pairing, jitter=float(jitter)), K)
+    # The rows up to the failure show it already, and all the rows could only show it more.
+    rows = max(failed_at, min(N, EXACT_EIGENVALUE))
+    least = float(linalg.eigvalsh(space.centred()[:rows, :rows], subset_by_index=(0, 0))[0])
     raise IndefiniteKernelError(
         f"{space.kernel!r} is indefinite on these data: its centred Gram matrix has the eigenvalue "
-        f"{least:.4g}{' or a lower one' * (rows < space.N)}, "
+        f"{least:.4g}{' or a lower one' * (rows < N)}, "
         f"so the problem is not convex. Use Clipped({space.kernel!r}), which drops "
         f"the negative eigenvalues.",
         least,
     )
+
+
+def _fails_at(space: GramSpace, ridge: float) -> int:
+    """The row at which the centred matrix with this ridge shows itself indefinite, or else 0."""
+    K = space.centred()
+    K[np.diag_indices(space.N)] += ridge
+    return linalg.lapack.dpotrf(K.T, overwrite_a=True, clean=False)[1]

@@ -7,18 +7,33 @@ from functools import cached_property, partial
 import numpy as np
 from scipy import sparse
 
-from svmforms.arrays import EPS, Array, Matrix, column_moments, dense, shifted, take
+from svmforms.arrays import (
+    EPS,
+    Array,
+    Matrix,
+    column_moments,
+    dense,
+    either,
+    geometric_means,
+    most_terms,
+    shifted,
+    take,
+)
 from svmforms.kernels import Kernel
+from svmforms.precision.floats import Split, U, product
 from svmforms.predictors import Hyperplane
 from svmforms.runtime.threads import spread
-from svmforms.spaces.base import Space
+from svmforms.spaces.base import OUTSIZED, Space
 from svmforms.spaces.products import squares, times, transposed_times
 
 PER_THREAD = {False: 2**19, True: 2**18}  # dense and sparse entries that are worth a task
 
 
 class FeatureSpace(Space):
-    """The rows of X = φ − origin, dense or sparse."""
+    """The rows of X = φ − origin, dense or sparse.
+
+    An entry is off by at most ``roundings`` of itself, plus its column's ``blur``.
+    """
 
     explicit = True
 
@@ -26,13 +41,15 @@ class FeatureSpace(Space):
         self.kernel, self.X, self.origin = kernel, X, origin
         self.N, self.size = X.shape
         self.sparse = sparse.issparse(X)
+        self.roundings = kernel.feature_rounding + int(origin.any())
+        self.blur = U * kernel.feature_rounding * np.abs(origin)
         if scale is not None:
             self.scale = scale
 
     @cached_property
     def scale(self) -> Array:
-        """The typical size of each column's entries."""
-        return np.hypot(*column_moments(self.X))
+        """The typical size of each column's entries, which a few huge ones do not change."""
+        return np.fmin(np.hypot(*column_moments(self.X)), OUTSIZED * geometric_means(self.X))
 
     @cached_property
     def divisor(self) -> Array:
@@ -92,7 +109,33 @@ class FeatureSpace(Space):
         return float(v @ v)
 
     def noise(self, w: Array) -> Array:
-        return np.full(self.N, EPS * (self.scale @ np.abs(w)))
+        terms, usual = self._terms(w)
+        return EPS * either(terms > OUTSIZED * usual, terms, usual)
+
+    def _terms(self, w: Array) -> tuple[Array, float]:
+        """Bounds on Σⱼ|xⱼwⱼ|, which are tight for outsized rows; and its usual size."""
+        terms, usual = self.lengths * np.sqrt(w @ w), float(self.scale @ np.abs(w))
+        if terms.max() > OUTSIZED * usual:
+            rows = np.flatnonzero(terms > OUTSIZED * usual)
+            for part in np.array_split(rows, 1 + len(rows) // self._step):
+                terms[part] = abs(take(self.X, part)) @ np.abs(w)
+        return terms, usual
+
+    def error(self, w: Array) -> Array:
+        return U * (most_terms(self.X) + self.roundings) * self._terms(w)[0] + self.blur @ np.abs(w)
+
+    def sharp_values(self, w: Array, points: Array, X: Matrix | None) -> Split:
+        rows = take(self.X, points)
+        high, low, error = product(rows, w)
+        inexact = U * self.roundings * (abs(rows) @ np.abs(w)) if self.roundings else 0
+        return Split(high, low, error + inexact + self.blur @ np.abs(w))
+
+    def sharp_combination(self, coef: Array, points: Array) -> Split:
+        """``combine`` with more digits."""
+        columns, sizes = take(self.X, points).T, np.abs(coef)
+        high, low, error = product(columns.tocsr() if self.sparse else columns, coef)
+        inexact = U * self.roundings * (abs(columns) @ sizes) if self.roundings else 0
+        return Split(high, low, error + inexact + self.blur * sizes.sum())
 
     def norm2_noise(self, w: Array) -> float:
         return 0.0
@@ -111,7 +154,10 @@ class FeatureSpace(Space):
         X, more = shifted(self.X, -self.origin), np.full((self.N, 1), np.sqrt(c))
         if c:
             X = sparse.hstack([X, sparse.csr_array(more)], "csr") if self.sparse else np.c_[X, more]
-        return FeatureSpace(self.kernel, X, np.zeros(X.shape[1]))
+        space = FeatureSpace(self.kernel, X, np.zeros(X.shape[1]))
+        space.roundings += 3  # the origin was taken away and put back
+        space.blur[: self.size] = U * self.roundings * np.abs(self.origin)
+        return space
 
     def predictor(self, w: Array, b: float | Array) -> Hyperplane:
         return Hyperplane(self.kernel, self.origin, w, b)

@@ -10,7 +10,9 @@ from scipy.linalg import lapack
 
 from svmforms.arrays import EPS, Array, Matrix, take
 from svmforms.kernels import Kernel, Linear, Pairing
-from svmforms.predictors import Expansion, kernel_product
+from svmforms.precision.floats import Split, U
+from svmforms.precision.tiles import Tile, tiled_product
+from svmforms.predictors import TILE_COLUMNS, Expansion, kernel_product
 from svmforms.runtime.threads import blas_threads, spread
 from svmforms.spaces.base import Space
 from svmforms.spaces.features import FeatureSpace
@@ -40,17 +42,45 @@ class KernelSpace(Space):
 
     def norm2_near(self, v: Array, w: Array, values: Array) -> float:
         step, norm2 = v - w, float(w @ values)
-        step2 = float(np.abs(step) @ self._lengths) ** 2  # by the triangle inequality
+        step2 = float(np.abs(step) @ self.lengths) ** 2  # by the triangle inequality
         if step2 > EPS * norm2:
             return float(v @ self.values(v))
         return norm2 + 2 * float(step @ values) + step2
 
-    @cached_property
-    def _lengths(self) -> Array:
-        return np.sqrt(np.abs(self.diagonal))
-
     def noise(self, w: Array) -> Array:
-        return np.sqrt(EPS * self.norm2_noise(w)) * self._lengths
+        return np.sqrt(EPS * self.norm2_noise(w)) * self.lengths
+
+    @property
+    def jitter(self) -> float:
+        return self.pairing.jitter
+
+    @cached_property
+    def _rounding(self) -> Array:
+        return np.sqrt(self.pairing.rounding(self.pairing.fixed))
+
+    @cached_property
+    def _sizes(self) -> Array:
+        """No entry exceeds the product of two. A tested kernel's diagonal says so only roughly."""
+        return (
+            self.lengths if self.kernel.semidefinite else np.full(self.N, 1.5 * self.lengths.max())
+        )
+
+    def _depth(self, terms: int) -> float:
+        """The most additions that one of so many terms goes through in ``values``."""
+        return min(terms, TILE_COLUMNS) + terms / TILE_COLUMNS
+
+    def error(self, w: Array) -> Array:
+        sizes, lengths, rounding = np.abs(w), self._sizes, self._rounding
+        sums = (self._depth(int(np.count_nonzero(w))) + 1) * (lengths @ sizes)
+        return U * (sums * lengths + (rounding @ sizes) * rounding)
+
+    def sharp_values(self, w: Array, points: Array, X: Matrix | None) -> Split:
+        if X is not None and self.kernel.semidefinite:
+            needed, places = np.unique(np.append(points, np.flatnonzero(w)), return_inverse=True)
+            tiles = self.kernel.sharp_tiles(take(X, needed))
+            return tiled_product(tiles, places[: len(points)], w[needed], self._sizes[needed])
+        error = U * float((self._rounding / (self._sizes + 1e-300)).max() ** 2 + (X is None))
+        return tiled_product(lambda *at: Tile(self.block(*at), 0.0, error), points, w, self._sizes)
 
     def norm2_noise(self, w: Array) -> float:
         return EPS * float(np.abs(self.diagonal) @ w**2)
@@ -105,7 +135,7 @@ class KernelSpace(Space):
 
 def through_gram(space: FeatureSpace) -> KernelSpace:
     """Explicit features as a kernel, for when there are fewer points than features."""
-    pairing = Pairing(Linear().matrix, space.X)
+    pairing = Pairing(Linear().matrix, space.X, rounding=Linear().rounding)
     if space.N <= Use.BAND and 4 * space.size >= space.N:
         with blas_threads():
             return GramSpace(space.kernel, pairing, space.gram())
@@ -135,6 +165,9 @@ class GramSpace(KernelSpace):
         else:
             values = np.concatenate(spread(lambda part: self.K[part] @ w, self.N, self.N // 2 + 1))
         return values if points is None else values[points]
+
+    def _depth(self, terms: int) -> float:
+        return terms
 
     def gram(self, points: Array | None = None) -> Array:
         return self.K.copy() if points is None else self.block(points, points)

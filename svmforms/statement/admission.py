@@ -9,6 +9,7 @@ from weakref import WeakKeyDictionary, proxy
 
 from svmforms.data import Data
 from svmforms.kernels import Linear
+from svmforms.precision.floats import total
 from svmforms.statement.function import DecisionFunction, FeaturesNeeded, LinkedFunction
 from svmforms.statement.inspection import approximation, holds, require_convex, require_kernel_valid
 from svmforms.statement.program import Program
@@ -60,7 +61,7 @@ class _Watched(Data):
 
     @property
     def total_weight(self) -> float:  # knowing the sum is not weighting the rows
-        return float(vars(self)["weights"].sum())
+        return total(vars(self)["weights"])[0]
 
     @property
     def n(self) -> int:

@@ -9,7 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from svmforms.arrays import Array, either
+from svmforms.certificate.evidence import DATA
 from svmforms.data import Data
+from svmforms.precision.floats import U
 from svmforms.problems.lowerings import Dual, Lowering, Primal
 from svmforms.problems.margin import MarginProblem
 from svmforms.statement.zones import Zone
@@ -33,7 +35,7 @@ class Fit(NamedTuple):
     alpha: Array
     room: Array
     v: Array
-    noise: float
+    noise: Array
 
 
 class Box(ABC):
@@ -87,8 +89,14 @@ class Box(ABC):
         """The primal and dual objectives, from the bounds of the problem as solvers see it."""
         problem = self.problem
         if problem.budget is not None:  # M = 1/‖w‖, where the bounds are on ½‖w‖²
-            return float((2 * upper) ** -0.5), float((2 * lower) ** -0.5) if lower > 0 else np.inf
-        primal, dual = (problem.lam * bound + problem.constant for bound in (upper, lower))
+            widest = (2 * lower) ** -0.5 if lower > 0 else np.inf
+            return float((2 * upper) ** -0.5 * (1 - 4 * U)), float(widest * (1 + 4 * U))
+        primal, dual = (
+            problem.lam * bound
+            + problem.constant
+            + way * DATA * (abs(problem.lam * bound) + abs(problem.constant))
+            for bound, way in ((upper, 1), (lower, -1))
+        )
         return self.sign * primal + 0.0, self.sign * dual + 0.0
 
     def shortfall(self, solution: Any) -> Array:

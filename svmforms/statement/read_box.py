@@ -9,7 +9,9 @@ from typing import Any, Literal
 import numpy as np
 
 from svmforms.arrays import EPS, Array, either, entry_rows, middle, where
+from svmforms.certificate.evidence import DATA
 from svmforms.data import Data
+from svmforms.precision.floats import U, two_sum
 from svmforms.problems.margin import MarginProblem
 from svmforms.statement.admission import admitted
 from svmforms.statement.boxes import Box, Fit, LoweredBox, Named
@@ -60,9 +62,14 @@ class ReadBox(Box):
             held = np.minimum(*pulls).sum() < balance < np.maximum(*pulls).sum()
             _need(held, "nothing to hold b in place")
             offset = middle(kinks) if self.data.task == "regression" else 0.0
+        base = 0.0 if self.prior is None else len(self.prior) * np.abs(self.base)[self.points]
+        targets, remainder = two_sum(kinks, -offset)
+        # A kink that is y itself has been through no arithmetic.
+        y, moved = two_sum(self.data.y[self.points], -reading.anchor)
+        doubt = (DATA * np.abs(kinks) + U * base) * (kinks != y) + np.abs(moved)
         self.problem = MarginProblem(
             self._table(signs, 1.0),
-            self._table(signs * (kinks - offset)),
+            self._table(signs * targets),
             self._table(upper),
             self._table(lower),
             self._table(np.where(lower < upper, ridge, 1), 1.0) if d.any() else 0.0,
@@ -70,9 +77,11 @@ class ReadBox(Box):
             balance,
             total,
             loss=loss,
-            offset=offset,
+            offset=offset + reading.anchor,
             b_price=b_price,
             constant=float(self._constant + balance * offset),
+            remainder=self._table(remainder),
+            doubt=self._table(doubt),
         )
 
     def _penalty(self) -> float:
@@ -194,7 +203,8 @@ class ReadBox(Box):
 
     def _shared(self, f: Array, w: Array | float, b: float, rho: float) -> Array:
         shared, N = np.empty(len(self.saddle.q)), self.data.N
-        shared[:N], shared[N : self.b], shared[self.b] = f, w, b
+        anchor = self.reading.anchor
+        shared[:N], shared[N : self.b], shared[self.b] = f - anchor, w, b - anchor
         if len(shared) > self.b + 1:
             shared[-1] = rho / self._rho_unit
         return shared
@@ -225,8 +235,12 @@ class ReadBox(Box):
 
     def variables(self, fit: Fit) -> Named:
         shared = self._shared(fit.f, fit.w, fit.b, fit.rho)
-        xi = self.reading.elimination.variables(shared, self._beta(fit.alpha), noise=fit.noise)
-        return self.reading.standard.variables(xi)
+        noise = np.zeros(len(self.saddle.t))
+        noise[self.rows] = fit.noise[self.points]
+        xi = self.reading.elimination.variables(shared, self._beta(fit.alpha), noise=noise)
+        return self.reading.standard.variables(
+            xi + self.reading.start if self.reading.anchor else xi
+        )
 
     def multipliers(self, fit: Fit) -> Named:
         z = self.reading.elimination.multipliers(self._on_bounds(fit.alpha))

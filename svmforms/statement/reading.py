@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from svmforms.arrays import Array, entry_rows, middle, offsets, row_lengths
+from svmforms.arrays import Array, entry_rows, middle, offsets, row_lengths, usual_size
 from svmforms.problems.cone_program import ConeProgram
 from svmforms.problems.elimination import Elimination
 from svmforms.problems.tie import Link, Tie
@@ -18,6 +18,7 @@ from svmforms.statement.admission import Statement
 from svmforms.statement.inspection import require_semidefinite
 from svmforms.statement.standard_form import StandardForm
 
+VERY_FAR = 1000  # times the targets' spread: an offset that would round away digits that matter
 MOST_ROWS = 200  # in which one loss's own variable can appear, as a slack does once for each class
 
 
@@ -37,25 +38,30 @@ class Reading:
     @classmethod
     def of(cls, statement: Statement) -> Reading:
         """Read a user's statement, with smooth losses as they are."""
-        standard = StandardForm(statement.program, statement.functions, smooth=True)
+        y, anchor = statement.training.data.y, far_target(statement)
+        anchor *= anchor != 0 and abs(anchor) > VERY_FAR * usual_size(y - anchor)
+        standard = StandardForm(statement.program, statement.functions, True, anchor=anchor)
         if standard.has_forms:
             require_semidefinite(standard.program.P, f"{statement.owner}.state_primal")
         if standard.by_hand:
             intercepts.require_own_sign(standard, statement)
-        reading = cls(statement, standard)
+        reading = cls(statement, standard, anchor=anchor)
         pins = intercepts.pins(reading.elimination, standard, statement)
         if pins is None:
             return reading
-        return cls(
-            statement, StandardForm(statement.program, statement.functions, True, pins), pins
-        )
+        standard = StandardForm(statement.program, statement.functions, True, pins, anchor)
+        return cls(statement, standard, pins, anchor)
 
     def for_solvers(self, statement: Statement, smooth: bool, centred: bool = True) -> Reading:
         """This reading for ``statement``, the same one with its features. Mostly it is itself."""
         anchor = far_target(statement) if centred else 0.0
-        if statement is self.statement and (smooth or not self.standard.program.smooth):
+        read_from = self.standard.anchor * centred
+        same = statement is self.statement and read_from == self.standard.anchor
+        if same and (smooth or not self.standard.program.smooth):
             return self if anchor == self.anchor else replace(self, anchor=anchor)
-        standard = StandardForm(statement.program, statement.functions, smooth, self.pins)
+        standard = StandardForm(
+            statement.program, statement.functions, smooth, self.pins, read_from
+        )
         return Reading(statement, standard, self.pins, anchor)
 
     @cached_property
@@ -69,7 +75,7 @@ class Reading:
     def program(self) -> ConeProgram:
         """The cone program in ξ."""
         program = self.standard.program
-        return program.measured_from(self.start) if self.anchor else program
+        return program.measured_from(self.start) if self.anchor != self.standard.anchor else program
 
     @cached_property
     def local(self) -> Array:

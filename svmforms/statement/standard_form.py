@@ -12,7 +12,7 @@ from scipy import sparse
 from svmforms.arrays import Array, Matrix
 from svmforms.problems.cone_program import ConeProgram, Smooth
 from svmforms.problems.cones import Cones, triangle
-from svmforms.statement.affine import Affine, as_rows
+from svmforms.statement.affine import Affine, as_rows, joined
 from svmforms.statement.function import LinkedFunction
 from svmforms.statement.linear_atoms import product
 from svmforms.statement.program import Program, written
@@ -26,7 +26,8 @@ class StandardForm:
     """A statement's cone program, in the variables ξ that a ``Tie`` describes.
 
     With ``smooth``, the objective's logistic and exponential terms stay out of the cones. Each
-    row of ``pins`` is one more equation, on the functions' intercepts.
+    row of ``pins`` is one more equation, on the functions' intercepts. The first function's values
+    and b are measured from ``anchor``, which leaves a target before anything can round it.
 
     Attributes
     ----------
@@ -50,9 +51,10 @@ class StandardForm:
         functions: Sequence[LinkedFunction] = (),
         smooth: bool = False,
         pins: Array | None = None,
+        anchor: float = 0.0,
     ) -> None:
         self.statement, self._functions, self.by_hand = statement, functions, False
-        self.sign = -1 if isinstance(statement.objective, cp.Maximize) else 1
+        self.anchor, self.sign = anchor, -1 if isinstance(statement.objective, cp.Maximize) else 1
         self.values = sum(f.values.size for f in functions)
         reader = self._reader = Reader(self._recognise, self.values, smooth)
         self._declare(reader)
@@ -61,7 +63,7 @@ class StandardForm:
             self._blocks = {name: reader.constraint(c) for name, c in statement.constraints.items()}
         del reader.recognise  # a cycle would keep the data in memory
         if pins is not None:
-            levels = Affine.of(np.concatenate([self.span(f.b.name()) for f in functions]))
+            levels = joined([reader.read(f.b) for f in functions])
             reader.require("zero", product(pins, levels, 1, reader.name), (len(pins),))
         self.has_forms = any(cost.kind == "form" for cost in reader.costs)
         exotic = [n for n, k in self._blocks.items() if reader.blocks[k].kind in ("exp", "power")]
@@ -86,7 +88,8 @@ class StandardForm:
             table = reader.new(f.w.size + f.b.size).columns.reshape(f.b.size, -1)
             found += [(f.w, Affine.of(table[:, :-1].ravel())), (f.b, Affine.of(table[:, -1]))]
         for variable, x in found:
-            reader.bind(variable, x)
+            first = any(variable is own for f in self._functions[:1] for own in (f.values, f.b))
+            reader.bind(variable, x._replace(constant=x.constant + self.anchor * first))
             reader.variables[variable.name()] = x, variable.shape
         self.unknowns = reader.unknowns = reader.size
 

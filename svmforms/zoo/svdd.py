@@ -57,7 +57,7 @@ class SVDD(Unlabelled):
 
     def width(self, solution: Solution) -> tuple[str, float]:
         b, norm2 = solution.b, solution.norm**2
-        if "w" in solution.variables:  # far from the origin these cancel, unlike the predictor's
-            plane: Any = solution.predictor
+        plane: Any = solution.predictor
+        if hasattr(plane, "w"):  # far from the origin b and ‖w‖² cancel, unlike the predictor's
             b, norm2 = plane.b - plane.origin @ plane.w, plane.w @ plane.w
         return "diameter", 2 * float(max(2 * b + norm2, 0.0)) ** 0.5

@@ -23,19 +23,18 @@ def scaled(solution):
 @each([sf.CSVC(0.3), sf.HingeSVC(2), sf.PenalizedSVC(lam=2), sf.BudgetSVC(25), sf.NuSVC(0.5)])
 def test_every_equivalent_has_the_same_classifier(form, kernel):
     solution = form.with_params(kernel=kernel).solve(X, y, WEIGHTS)
-    found = equivalents(solution).found
-    assert len(found) == 5
-    for entry in found.values():
+    everything = equivalents(solution)
+    assert len(everything.found) + len(everything.refused) == 5
+    for entry in everything.found.values():
         assert entry.interval.low * (1 - 1e-12) <= entry.value <= entry.interval.high * (1 + 1e-12)
-        other = entry.formulation.solve(X, y, WEIGHTS)
-        if entry.caveat:  # ν-SVC has other optima, with this f up to its scale and intercept
-            k = other.norm / solution.norm
-            assert_close(other.fitted - other.b, k * (solution.fitted - solution.b))
-            slack = np.average(solution.slack, weights=WEIGHTS)
-            objective = other.norm**2 / 2 + k * (slack - entry.value * solution.level)
-            assert objective == pytest.approx(other.primal_objective, rel=1e-10)
-        else:
-            assert_close(scaled(other), scaled(solution))
+        assert_close(scaled(entry.formulation.solve(X, y, WEIGHTS)), scaled(solution))
+    for target in everything.refused:  # it is refused only if the textbook's ν gives another f
+        nu = (
+            np.abs(solution.dual_coef).sum()
+            / np.abs(solution.dual_coef / np.maximum(WEIGHTS, 1)).max()
+        )
+        other = target(nu / WEIGHTS.sum(), kernel=kernel).solve(X, y, WEIGHTS)
+        assert not np.allclose(scaled(other), scaled(solution), atol=1e-5)
 
 
 def test_a_unique_answer_comes_without_a_warning(recwarn):
@@ -68,8 +67,8 @@ def test_rho_is_an_interval_when_N_nu_is_even():
     assert tuple(equivalents(sf.NuSVC(1).solve(*LINE))[sf.CSVC].interval) == pytest.approx(
         (0, 1 / 12)
     )
-    with pytest.warns(NotUniqueWarning, match="ρ and b are not unique"):
-        assert sf.equivalent(sf.CSVC(0.3).solve(*LINE), sf.NuSVC).nu == pytest.approx(0.5)
+    with pytest.raises(ValueError, match=r"No NuSVC gives this classifier.*nu=0.5"):
+        sf.equivalent(sf.CSVC(0.3).solve(*LINE), sf.NuSVC)
 
 
 def test_the_hard_margin_is_every_large_C():

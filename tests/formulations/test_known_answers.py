@@ -188,7 +188,7 @@ def guide_data(load, name, scaled):
 )
 def test_the_practical_guide(load, name, scaled, C, gamma, correct):
     X, y, X_test, y_test = guide_data(load, name, scaled)
-    solution = sf.CSVC(C, kernel=sf.RBF(gamma)).solve(X, y)
+    solution = sf.CSVC(C, kernel=sf.RBF(gamma)).solve(X, y, tol=1e-10)
     assert_optimal(solution)
     assert np.count_nonzero(solution.predict(X_test) == y_test) == correct
 

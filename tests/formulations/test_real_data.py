@@ -38,8 +38,8 @@ def cap(solution):
 @pytest.mark.parametrize("form", CASES, ids=lambda f: f"{name_of(f)}-{type(f.kernel).__name__}")
 def test_each_side_is_exact(form, scaled):
     X, y = real_data(form.task, scaled, step=1)
-    default = form.solve(X, y)
-    for solution in [default, *(form.solve(X, y, side=side) for side in SIDES)]:
+    default = form.solve(X, y, tol=1e-10)
+    for solution in [default, *(form.solve(X, y, side=side, tol=1e-10) for side in SIDES)]:
         assert_optimal(solution)
         assert_same_optimum(solution, default)
         assert_close(solution.decision_function(X), solution.fitted)

@@ -86,9 +86,9 @@ def test_fourier_is_the_dirichlet_kernel():
 def test_both_sides_equal_the_precomputed_solve(form, kernel):
     form = form.with_params(kernel=kernel)
     K, K_new = form.kernel(X), form.kernel(NEW, X)
-    expected = form.with_params(kernel=sf.Precomputed()).solve(K, y)
+    expected = form.with_params(kernel=sf.Precomputed()).solve(K, y, tol=1e-10)
     for side in [None, *SIDES]:
-        solution = form.solve(X, y, side=side)
+        solution = form.solve(X, y, side=side, tol=1e-10)
         assert_optimal(solution)
         assert_same_optimum(solution, expected)
         assert_close(solution.decision_function(NEW), expected.decision_function(K_new))

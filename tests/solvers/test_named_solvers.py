@@ -50,9 +50,9 @@ def test_every_solver_ends_on_the_same_optimum(form, side, solver, capfd):
 def test_every_solver_takes_a_kernel_on_raw_data(form, side, solver):
     form = form.with_params(kernel=sf.RBF())
     X, y = real_data(form.task, scaled=False, step=3)
-    solution = form.solve(X, y, side=side, solver=solver)
+    solution = form.solve(X, y, side=side, solver=solver, tol=1e-10)
     assert_optimal(solution)
-    assert_same_optimum(solution, form.solve(X, y))
+    assert_same_optimum(solution, form.solve(X, y, tol=1e-10))
 
 
 @each_solver

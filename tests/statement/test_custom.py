@@ -130,11 +130,13 @@ def test_small_inputs_with_known_answers():
         assert_allclose(dropped.decision_function(points), [7, -2, -1, 1, 2])
 
 
-def test_an_offset_in_the_targets_moves_only_b():
+@pytest.mark.parametrize("offset", [1e7, 1e12])
+def test_an_offset_in_the_targets_moves_only_b(offset):
     form = primal_only(sf.EpsilonSVR(1, 0.3))
-    near, far = form.solve(X, target), form.solve(X, target + 1e7)
+    near, far = form.solve(X, target + offset - offset), form.solve(X, target + offset)
     assert far.proved
-    assert_allclose([*far.w, far.b - 1e7], [*near.w, near.b], atol=1e-7)
+    assert_allclose(far.w, near.w, atol=1e-7)
+    assert_allclose(far.b, near.b + offset, rtol=1e-15)
 
 
 def test_data_as_users_hold_it():

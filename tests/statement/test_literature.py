@@ -44,11 +44,7 @@ def test_a_band_that_starts_far_too_narrow_grows(name, monkeypatch):
     assert route_of(assert_agrees(CASES[name], 1000)) == "band"
 
 
-# Its optimum is −3.5e-11, of which the rounding of the kernel's values leaves three digits.
-REFUSED = pytest.param(22, marks=pytest.mark.xfail(reason="not certified", strict=True))
-
-
-@pytest.mark.parametrize("seed", [*range(22), REFUSED, *range(23, 160), 1725, 3144, 4650, 4779])
+@pytest.mark.parametrize("seed", [*range(160), 1725, 3144, 4650, 4779])
 def test_a_random_statement(seed):
     _, verdict, detail = random_statements.outcome(seed)
     assert verdict in ("agrees", "better"), detail

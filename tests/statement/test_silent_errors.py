@@ -84,14 +84,15 @@ def test_a_constant_in_the_objective_excuses_nothing():
     assert not form.check(X, y, w=2 * best.w, b=1).ok
 
 
-def test_no_bound_is_claimed_beyond_the_kernels_own_digits():
-    bounds = []
-    for form in sf.CSVC(1e10, kernel=sf.RBF(1e-4)), Pinball(1e10, 0, kernel=sf.RBF(1e-4)):
+def test_bounds_beyond_the_kernels_own_digits(monkeypatch):
+    forms = sf.CSVC(1e10, kernel=sf.RBF(1e-4)), Pinball(1e10, 0, kernel=sf.RBF(1e-4))
+    results = [form.solve(X, y) for form in forms]
+    monkeypatch.setattr("svmforms.solvers.policy.PRECISE_WORK", 0)
+    for form in forms:
         with pytest.raises(sf.NotCertifiedError, match="rounding hides it") as caught:
             form.solve(X, y)
-        best = caught.value.solution
-        bounds.append((best.dual_objective, best.primal_objective))
-    lows, highs = np.transpose(bounds)
+        results.append(caught.value.solution)
+    lows, highs = np.transpose([(each.dual_objective, each.primal_objective) for each in results])
     assert lows.max() < highs.min()  # each holds the same optimum
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from svmforms.analysis.homotopy.legs import Knot, Leg, first_basis
 from svmforms.arrays import EPS, Array
-from svmforms.certificate.bounds import residual_noise
+from svmforms.certificate.estimates import residual_noise
 from svmforms.problems import BoxQP
 from svmforms.solvers.systems import System, factorise
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from svmforms.arrays import Array, either
-from svmforms.certificate.bounds import residual_noise
+from svmforms.certificate.estimates import residual_noise
 from svmforms.problems import BoxQP
 from svmforms.solvers.monitor import Monitor
 from svmforms.solvers.systems import System, factorise
@@ -115,7 +115,7 @@ class ActiveSet:
         walls = np.where(dbeta > 0, qp.hi, qp.lo)[moving]
         ahead = np.abs(walls - self.beta[moving])
         # A row may overshoot by rounding, or an anchor on its bound would block every step.
-        limits = (ahead + self._rounding(self.beta)) / np.abs(dbeta[moving])
+        limits = (ahead + self._rounding(self.beta)[moving]) / np.abs(dbeta[moving])
         blocked = bool(len(moving) and limits.min() < length)
         if blocked:
             k = int(limits.argmin())
@@ -184,8 +184,8 @@ class ActiveSet:
         bound = np.minimum(above, below) <= self._rounding(beta)
         return either(bound, either(above < below, qp.lo, qp.hi), beta), bound
 
-    def _rounding(self, beta: Array) -> float:
-        return 2e-15 * float(np.abs(beta).sum())
+    def _rounding(self, beta: Array) -> Array:
+        return 2e-15 * float(np.abs(beta).sum()) * self.qp.per_row(self.qp.space.shares)
 
     def _dual(self, beta: Array) -> float:
         v = self.qp.combine(beta)

@@ -1,14 +1,19 @@
-"""Weak duality as a proof: any feasible pair of points brackets the optimal value."""
+"""A candidate's two objectives as float64 gives them, which is what solvers steer by."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property, singledispatch
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from svmforms.arrays import EPS, Array
+from svmforms.predictors import LongExpansion
 from svmforms.problems import BoxQP, Budgeted, Point, SparseLP
+
+if TYPE_CHECKING:
+    from svmforms.certificate.evidence import Evidence
 
 
 def relative_gap(upper: float, lower: float) -> float:
@@ -20,7 +25,7 @@ def relative_gap(upper: float, lower: float) -> float:
 
 @dataclass(frozen=True, eq=False)
 class Certificate:
-    """A candidate with its values recomputed, and the bounds lower ≤ optimum ≤ upper it proves."""
+    """A candidate with its values recomputed, and its bounds on the optimum but for rounding."""
 
     problem: BoxQP
     point: Point
@@ -29,6 +34,11 @@ class Certificate:
     norm2: float
     upper: float
     lower: float
+    # One that was found with many digits has its own evidence. Its values are f itself, whose terms
+    # may cancel, so its intercepts lack ``level``. ``function`` is f, if floats can't give it.
+    evidence: Evidence | None = None
+    level: float = 0.0
+    function: LongExpansion | None = None
 
     @property
     def gap(self) -> float:
@@ -52,7 +62,10 @@ class Certificate:
     @cached_property
     def noise(self) -> Array:
         """The size of the rounding error in each row's residual."""
-        return residual_noise(self.problem, self.point.w, self.point.b)
+        qp, (_, w, b, values) = self.problem, self.point
+        if self.evidence:
+            return EPS * (np.abs(qp.t) + np.abs(qp.per_row(values)) + qp.reach(b))
+        return residual_noise(qp, w, b)
 
 
 def residual_noise(qp: BoxQP, w: Array, b: Array) -> Array:
@@ -72,7 +85,7 @@ def certify(qp: BoxQP, beta: Array, w: Array, b: Array | None, settle: bool = Fa
     b = qp.best_intercepts(values) if b is None else b
     box = qp.at(qp.implied_C(beta)) if isinstance(qp, Budgeted) else qp
     if settle:
-        b = _midpoints(*box.intercept_range(beta, values), b)
+        b = midpoints(*box.intercept_range(beta, values), b)
     point, feasible = Point(beta, w, b, values), box.feasible(beta)
     v, norm2 = qp.combine(feasible), qp.space.inner(w, w, values)
     upper, lower = _bounds(qp, point, feasible, v, norm2)
@@ -83,7 +96,8 @@ def certify(qp: BoxQP, beta: Array, w: Array, b: Array | None, settle: bool = Fa
     return Certificate(qp, point, feasible, v, max(norm2, 0.0), upper + doubt, lower - doubt)
 
 
-def _midpoints(low: Array, high: Array, b: Array) -> Array:
+def midpoints(low: Array, high: Array, b: Array) -> Array:
+    """The middle of each interval, or b where it is empty."""
     middle = np.where(np.isinf(low), high, low) / 2 + np.where(np.isinf(high), low, high) / 2
     return np.where((low <= high) & np.isfinite(middle), middle, b)
 
@@ -112,21 +126,24 @@ def _(qp: Budgeted, point: Point, beta: Array, v: Array, norm2: float) -> tuple[
     return stretch**2 * norm2 / 2 if stretch < np.inf and norm2 > 0 else np.inf, lower
 
 
-def least_stretch(margins: Array, weights: Array, budget: float) -> float:
-    """The least k with Σ weights (1 − k·margins)₊ ≤ budget, or infinity if there is none."""
+def least_stretch(
+    margins: Array, weights: Array, budget: float, leeway: float | None = None
+) -> float:
+    """The least k with Σ weights (1 − k·margins)₊ ≤ budget + leeway, or else infinity."""
     if budget == 0:
         return 1 / float(margins.min()) if margins.min() > 0 else np.inf
 
     def excess(k: float) -> float:
         return float(weights @ np.maximum(1 - k * margins, 0)) - budget
 
+    leeway = 16 * EPS * weights.sum() if leeway is None else leeway
     # The excess is convex and piecewise linear, so Newton's method from the left ends on its root.
-    k, rounding = 1 - 1e-6 if excess(1 - 1e-6) > 0 else 0.0, 16 * EPS * weights.sum()
+    k = 1 - 1e-6 if excess(1 - 1e-6) > 0 else 0.0
     for _ in range(200):
         over, slope = excess(k), float(weights @ (margins * (k * margins < 1)))
-        if over <= rounding:
+        if over <= leeway:
             return k
         if slope <= 0:
             break
-        k += over / slope
+        k += (over - 2 * min(leeway, 0)) / slope
     return np.inf
