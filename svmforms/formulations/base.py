@@ -197,7 +197,12 @@ class Formulation:
         with own_threads():
             training = self.prepare(X, y, sample_weight, **extra)
             alphas = {"alpha": alpha, "alpha_star": alpha_star} | dict(multipliers or {})
-            return check_candidate(Job(self, training), w, b, alphas, tol)
+            return self._check_prepared(training, w, b, alphas, tol)
+
+    def _check_prepared(
+        self, training: Training, w: Any, b: Any, alphas: Mapping[str, Any], tol: float
+    ) -> KKTReport:
+        return check_candidate(Job(self, training), w, b, alphas, tol)
 
     @property
     def fit(self) -> NoReturn:

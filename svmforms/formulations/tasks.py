@@ -2,18 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 from svmforms.arrays import Array, Matrix, Named, shifted
+from svmforms.certificate import KKTReport
 from svmforms.errors import NotCertifiedError, SolveInterrupted
 from svmforms.formulations.base import Formulation
 from svmforms.kernels import FeatureMap, Kernel
 from svmforms.solution import Solution
 from svmforms.solution.labels import levelled
+from svmforms.solving.check import read_function
+from svmforms.solving.job import Job
 from svmforms.solving.options import Options
 from svmforms.spaces import FeatureSpace
 from svmforms.statement.training import Training
@@ -82,8 +86,7 @@ class Unlabelled(Formulation):
     ) -> Solution:
         centre = None if options and options.raw else self._far_centre(training)
         if centre is not None:
-            near = replace(self, kernel=FeatureMap(_Centred(training.space.kernel, centre)))
-            moved = Training.of(training.given, near.kernel)
+            near, moved = self._around(centre, training)
             solve = partial(near.solve_prepared, moved, options, started)
             return _amended(
                 solve, partial(self._moved_back, centre, training.space.kernel.explicit)
@@ -95,6 +98,28 @@ class Unlabelled(Formulation):
             return replace(solution, fitted=fitted, level=0.0)
 
         return _amended(partial(super().solve_prepared, training, options, started), measured)
+
+    def _check_prepared(
+        self, training: Training, w: Any, b: Any, alphas: Mapping[str, Any], tol: float
+    ) -> KKTReport:
+        """Far out, the candidate is moved to the centre by its distance from the optimum."""
+        centre = self._far_centre(training)
+        if centre is None:
+            return super()._check_prepared(training, w, b, alphas, tol)
+        w, b = read_function(Job(self, training), w, b)
+        near, moved = self._around(centre, training)
+        best = near.solve_prepared(moved, Options(progress=False))
+        far = self._moved_back(centre, True, best)
+        # The two are moved alike, so that the move's own rounding cancels.
+        own: Any = self.translated(far.w if w is None else w, far.b if b is None else b, -centre)
+        right: Any = self.translated(far.w, far.b, -centre)
+        w = None if w is None else best.w + (own[0] - right[0])
+        b = None if b is None else best.b + (own[1] - right[1])
+        return near._check_prepared(moved, w, b, alphas, tol)
+
+    def _around(self, centre: Array, training: Training) -> tuple[Unlabelled, Training]:
+        near = replace(self, kernel=FeatureMap(_Centred(training.space.kernel, centre)))
+        return near, Training.of(training.given, near.kernel)
 
     def _far_centre(self, training: Training) -> Array | None:
         """The features' centre, if it is so far out that ‖φ(x)‖² rounds their spread away."""

@@ -188,5 +188,8 @@ def narrowest_band(losses: int, variables: int) -> int:
 
 def worth_many_digits(qp: BoxQP, beta: Array) -> bool:
     """Whether the precise solver takes this problem, and might finish from this β."""
-    used = int(np.count_nonzero(beta)) + 1
-    return not isinstance(qp, Logistic | SparseLP) and 100 * used * len(qp) < PRECISE_WORK
+    used, free = int(np.count_nonzero(beta)), int(np.count_nonzero((qp.lo < beta) & (beta < qp.hi)))
+    if isinstance(qp, Budgeted):
+        free -= int(np.count_nonzero(np.abs(beta) >= qp.implied_C(beta) * qp.weights))
+    work = 40 * used * qp.space.N + min(free, qp.space.size + 2) ** 3
+    return not isinstance(qp, Logistic | SparseLP) and work < PRECISE_WORK

@@ -18,6 +18,7 @@ from svmforms.solvers.polish.active_set import violations
 from svmforms.solvers.polish.bands import finished
 from svmforms.solving.answer import Details, Named, Places, Trained
 from svmforms.solving.results import losses_of
+from svmforms.statement import evaluation
 from svmforms.statement.admission import Statement
 from svmforms.statement.boxes import Box, Fit
 
@@ -98,8 +99,9 @@ class BoxAnswer:
             return 0.0
         inner = qp.space.values(qp.space.combine(np.ones(1), np.zeros(1, dtype=int)))
         spread = np.abs(beta).sum() * (qp.space.diagonal - 2 * inner + inner[0]).max()
-        doubt = float((self._violations + certificate.noise).max(initial=0))
-        return doubt / spread if spread > 0 and values.any() else 0.0
+        doubts = self._violations + certificate.noise
+        contested = np.count_nonzero(doubts > 0) > len(b)  # one row in each group only sets b
+        return float(doubts.max() / spread) if contested and spread > 0 and values.any() else 0.0
 
     @property
     def final(self) -> bool:
@@ -195,7 +197,10 @@ class BoxAnswer:
 
     @property
     def sizes(self) -> Named:
-        return {}
+        """A slack that is taken for zero is missing from the statement's objective."""
+        qp, beta = self.certificate.problem, self.certificate.point.beta
+        missing = self.box.problem.lam * np.abs(beta) @ qp.per_row(self._fit.noise)
+        return {evaluation.OBJECTIVE: missing / evaluation.ROUNDING}
 
     @cached_property
     def multipliers(self) -> Named:

@@ -56,7 +56,7 @@ def check_candidate(
     if job.box and job.form.task == "regression" and given and given.keys() < set(TUBE):
         raise ValueError("Pass both alpha_star and alpha, since f depends on their difference.")
     read = {name: _read_multiplier(job, name, value) for name, value in given.items()}
-    candidate = Candidate(*_read_function(job, w, b), {n: value for n, (value, _) in read.items()})
+    candidate = Candidate(*read_function(job, w, b), {n: value for n, (value, _) in read.items()})
     checker = _Checker(job, candidate, tol, tuple(r for _, r in read.values() if r is not None))
     report, notes = checker.report(candidate), checker.notes
     if hints and not report.ok:
@@ -118,6 +118,12 @@ class _Checker:
 
         With large features or multipliers, rounding α can move the w that it gives a long way.
         """
+        if self.boxed and candidate.b is not None:
+            unrounded = self._answer(candidate._replace(b=None))
+            if np.isclose(unrounded.functions[0].b, candidate.b, 4 * EPS, 0) and (
+                report := self.report(candidate, unrounded)
+            ):
+                return report
         try:
             best = self.optimum
         except (NotCertifiedError, NotSeparableError, ParameterRangeError):
@@ -189,7 +195,8 @@ def _entries(value: Any, name: str, shape: tuple[int, ...]) -> Array:
     return read_numbers(np.ravel(value), name, int(np.prod(shape))).reshape(shape)
 
 
-def _read_function(job: Job, w: Any, b: Any) -> tuple[Array | None, Any]:
+def read_function(job: Job, w: Any, b: Any) -> tuple[Array | None, Any]:
+    """A candidate's w and b as arrays of the statement's shapes, where they are given."""
     f, kernel = job.statement.functions[0], job.training.space.kernel
     if w is not None and not kernel.explicit:
         raise ValueError(f"With {kernel!r} the features are not explicit. Pass alpha, not w.")

@@ -96,6 +96,7 @@ def twisted(rng, case):
     elif twist == "corner" and case.kind in ("c", "svr", "pinball", "quantile", "nu_svr"):
         X = (X - X.mean(axis=0)) / (spread + (spread == 0))
         name, (p, gamma) = "rbf", CORNERS[rng.integers(len(CORNERS))]
+        case = replace(case, options={})
     elif twist == "heavy row" and case.kind not in ("nu", "budget"):
         s[row] = 10 ** rng.uniform(3, 9)
     elif twist == "tiny" and name == "linear":

@@ -50,7 +50,7 @@ def minimise(P, q, E, e, lo, hi, curved=None):
     )
     y, room = exactly(np.zeros(m)), signs * (x[walls] - ends)
     price = (np.abs(P @ x + q).max() + 1) * room.max(initial=one) / room
-    size = np.abs(q) @ np.abs(x) + tiny
+    size = np.abs(q) @ np.abs(x) + np.abs(P).max() * (x @ x) * Decimal("1e-20") + tiny
 
     def summed(values):
         total = exactly(np.zeros(n))
@@ -63,7 +63,7 @@ def minimise(P, q, E, e, lo, hi, curved=None):
         gradient, lack, gap = P @ x + q + slope + y @ E, e - E @ x, room @ price
         error = (
             gap
-            + np.abs(gradient - summed(signs * price)) @ (np.abs(x) + 1)
+            + np.abs(gradient - summed(signs * price)) @ (np.abs(x) + (not curved))
             + np.abs(lack) @ (np.abs(y) + 1)
         )
         if error <= max(abs(value) * Decimal("1e-55"), size * Decimal("1e-100")):

@@ -28,7 +28,7 @@ def objectives(case, sol):
         K = gram(case)
         f, v2 = K @ sol.dual_coef, c @ K @ c
         f, w2 = f + sol.b, sol.dual_coef @ f
-    m, r, N = y * f, np.abs(y - f), s.sum()
+    m, r, N = y * f, np.abs(y - f) * used, s.sum()
     a, hinge = (np.abs(c) if kind in REGRESSIONS else alpha) / s, np.maximum(1 - m, 0)
     caps = {"c": p, "svr": p, "nu": 1 / N, "l1": 1 / N, "huberized": 4, "huber": width}
     free = ("hard", "budget", "square", "squared_hinge")

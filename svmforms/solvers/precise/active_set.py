@@ -1,7 +1,7 @@
 """An active-set method in numbers of the working precision.
 
 With digits to spare it needs none of float64's care. Each group's sum is held by a stiff penalty,
-whose force is the intercept, so only the box is left. The free rows' inverse is updated in place.
+whose force is the intercept, so only the box is left. The free rows' factor is updated.
 """
 
 from __future__ import annotations
@@ -15,6 +15,7 @@ import numpy as np
 from svmforms.arrays import Array
 from svmforms.precision.digits import long
 from svmforms.problems import BoxQP
+from svmforms.solvers.precise.factor import Factor
 
 BATCH = 12  # of the worst rows, which are tried before all residuals are computed again
 
@@ -45,8 +46,10 @@ class ActiveSet:
         )
         self.beta, self.lo, self.hi = (long(a) for a in (np.zeros(len(qp)), qp.lo, qp.hi))
         self.free: list[int] = []
-        self.inverse = np.empty((0, 0), dtype=object)
+        self.factor = Factor()
         self._columns: dict[int, Array] = {}
+        pressed = t + self.stiffness * long(qp.sums)[qp.group] if len(qp.sums) else t
+        self._known = self.beta.copy(), pressed
 
     def _of(self, j: Any) -> Array:
         """A column of H."""
@@ -61,7 +64,7 @@ class ActiveSet:
     def copy(self) -> ActiveSet:
         """A search that goes on from here by itself."""
         twin = copy(self)
-        twin.beta, twin.free = self.beta.copy(), list(self.free)
+        twin.beta = self.beta.copy()
         return twin
 
     def limit(self, lo: Array, hi: Array) -> None:
@@ -72,12 +75,13 @@ class ActiveSet:
         """Hold every row at this β, or at its own bound where β has reached ``lo`` or ``hi``."""
         inside = np.clip(long(beta), self.lo, self.hi)
         self.beta = np.where(beta >= hi, self.hi, np.where(beta <= lo, self.lo, inside))
-        self.free, self.inverse = [], np.empty((0, 0), dtype=object)
+        self.free, self.factor = [], Factor()
 
     def curvature(self, move: Array) -> Any:
         """The objective's curvature along this move of the held rows, as the free ones follow."""
         pushed: Any = sum((self._of(j) * move[j] for j in np.flatnonzero(move)), 0 * move)
-        return move @ pushed - pushed[self.free] @ self.inverse @ pushed[self.free]
+        row = self.factor.forward(pushed[self.free])
+        return move @ pushed - row @ (row * self.factor.D)
 
     @property
     def lack(self) -> Array:
@@ -85,11 +89,13 @@ class ActiveSet:
         return self.qp.sums - np.array([self.beta[rows].sum() for rows in self.qp.members], object)
 
     def residuals(self) -> Array:
-        """The objective's gradient."""
-        qp, used = self.qp, np.flatnonzero(self.beta)
-        self.spend(len(qp) * len(used))
-        t = self.t + self.stiffness * long(qp.sums)[qp.group] if len(qp.sums) else self.t
-        return sum((self._of(j) * -self.beta[j] for j in used), t)
+        """The objective's gradient, brought up to date by the rows that have moved."""
+        before, r = self._known
+        moved = np.flatnonzero(self.beta != before)
+        self.spend(len(r) * (len(moved) + 4))
+        r = sum((self._of(j) * (before[j] - self.beta[j]) for j in moved), r)
+        self._known = self.beta.copy(), r
+        return r
 
     def solve(self) -> None:
         """Let in the rows that violate their conditions most, until none does."""
@@ -114,44 +120,24 @@ class ActiveSet:
     def _enter(self, j: int, slope: Any) -> None:
         """Move βⱼ while the free rows keep their residuals at zero, until its own is zero too."""
         sign, beta = 1 if slope > 0 else -1, self.beta
-        u = self.inverse @ self._of(j)[self.free]
+        row = self.factor.forward(self._of(j)[self.free])
+        curvature = max(self._of(j)[j] - row @ (row * self.factor.D), self.noise**1.5 * self.size)
         while True:
-            self.spend(2 * len(u) ** 2 + 200)
-            rows, direction = [*self.free, j], np.append(u, -1) * -sign
-            curvature = self._of(j)[j] - self._of(j)[self.free] @ u
+            self.spend(len(row) ** 2 + 20 * len(row) + 200)
+            rows, direction = [*self.free, j], np.append(self.factor.backward(row), -1) * -sign
             walls = np.where(direction > 0, self.hi[rows], self.lo[rows])
             moving = np.flatnonzero(np.abs(direction) > self.noise)
             limits = (walls - beta[rows])[moving] / direction[moving]
             k, length = moving[limits.argmin()], max(limits.min(), 0)
             if curvature > self.noise * self.size and abs(slope) <= curvature * length:
                 beta[rows] += direction * (abs(slope) / curvature)
-                return self._add(j, u, curvature)
+                self.free, self.factor = rows, self.factor.plus(row, curvature)
+                return
             if not length < np.inf:
                 raise OutOfDigits
             beta[rows] += direction * length
             beta[rows[k]], slope = walls[k], slope - sign * length * curvature
             if rows[k] == j:
-                return None
-            u = self._remove(k, u)
-
-    def _add(self, j: int, u: Array, curvature: Any) -> None:
-        u, inverse = np.append(u, -1), np.zeros((len(u) + 1,) * 2, dtype=object)
-        inverse[:-1, :-1] = self.inverse
-        self.inverse = _plus_outer(inverse, u, u / curvature)
-        self.free.append(j)
-
-    def _remove(self, k: int, u: Array) -> Array:
-        """Take out the k-th free row. Returns what u = H⁻¹h becomes without it."""
-        others = np.flatnonzero(np.arange(len(u)) != k)
-        row = self.inverse[k, others]
-        scaled = row / -self.inverse[k, k]
-        self.inverse = _plus_outer(self.inverse[np.ix_(others, others)], row, scaled)
-        del self.free[k]
-        return u[others] + scaled * u[k]
-
-
-def _plus_outer(H: Array, a: Array, b: Array) -> Array:
-    """H + abᵀ in place, where both are symmetric."""
-    i, j = np.tril_indices(len(a))
-    H[i, j] = H[j, i] = H[i, j] + a[i] * b[j]
-    return H
+                return
+            self.free = self.free[:k] + self.free[k + 1 :]
+            self.factor, row, curvature = self.factor.plus(row, curvature).without(k).last()

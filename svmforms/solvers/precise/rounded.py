@@ -26,6 +26,8 @@ def rounded(search: ActiveSet, source: Source, X: Array, bits: int) -> Certifica
     qp, long_beta, lack = search.qp, search.beta, search.lack
     c = np.zeros(qp.space.N, dtype=object)
     np.add.at(c, qp.points(np.arange(len(qp))), long_beta)
+    if qp.opposed and len(qp.sums) < 2:  # α and α* lose what they share
+        long_beta = np.clip(qp.per_row(c), search.lo, search.hi)
     used = np.flatnonzero(c)
     sums = sum((search.column(int(i)) * c[i] for i in used), 0 * c)
     b = search.stiffness * -lack
@@ -33,7 +35,7 @@ def rounded(search: ActiveSet, source: Source, X: Array, bits: int) -> Certifica
     mass, norm2 = float(np.abs(c).sum()), float(c @ sums)
     r, error = long_r.astype(float), (mass * search.size + 1) * 2.0 ** max(SPARE - bits, -1000)
     errors = error + U * np.abs(r) + source.doubt
-    beta = _on_bounds(search)
+    beta = _on_bounds(search, long_beta)
     linear = float(qp.sums @ b) if len(b) else 0.0
     evidence = Evidence(
         beta, r, errors, norm2, linear, U * abs(norm2) + mass * error,
@@ -75,9 +77,9 @@ def _pinned(box: BoxQP, beta: Array) -> bool:
     return all(((box.lo < beta) & (beta < box.hi))[rows].any() for rows in box.members)
 
 
-def _on_bounds(search: ActiveSet) -> Array:
+def _on_bounds(search: ActiveSet, long_beta: Array) -> Array:
     """β in float64, exactly at each bound that it is within rounding of."""
-    qp, beta = search.qp, search.beta.astype(float)
+    qp, beta = search.qp, long_beta.astype(float)
     lo, hi = (
         (search.lo.astype(float), search.hi.astype(float))
         if isinstance(qp, Budgeted)

@@ -12,6 +12,7 @@ from svmforms.arrays import Array, dense
 from svmforms.certificate import Certificate
 from svmforms.certificate.evidence import DATA
 from svmforms.precision import digits
+from svmforms.precision.floats import U
 from svmforms.problems import BoxQP, Budgeted
 from svmforms.problems.margin import Source
 from svmforms.solvers import policy
@@ -54,6 +55,8 @@ def solve(qp: BoxQP, source: Source, start: Array, monitor: Monitor) -> Iterator
             return
         if found:
             yield found
+            if found.evidence and found.evidence.norm2_error <= 2 * U * found.norm2:
+                return  # more digits would change nothing
 
 
 def _columns(qp: BoxQP, X: Array, spend: Callable[[int], None]) -> Callable[[int], Array]:

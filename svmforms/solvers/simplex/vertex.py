@@ -72,15 +72,16 @@ def _on_working_sets(
     assert isinstance(space, FeatureSpace)
     unit, held = float((qp.hi - qp.lo).mean()), np.where(in_band, 0, beta)
     mass = max(float(np.abs(held).sum()) / unit, 1.0)
-    X, pull = take(space.X, qp.points(rows))[:, columns], qp.combine(held)[columns]
+    share = np.sqrt(space.shares[qp.points(rows)])  # halfway, so that its cost is still felt
+    X, pull = take(space.X, qp.points(rows))[:, columns] * share[:, None], qp.combine(held)[columns]
     peak = np.maximum(dense(abs(X).max(axis=0)).ravel(), np.abs(pull) / (unit * mass))
     scale = np.maximum(space.divisor[columns], peak / highs.LARGEST_ENTRY)
     X = sparse.csr_array(X * (1 / scale))
     together = np.r_[pull / scale, held.sum()] / (unit * mass)
-    A = sparse.vstack([sparse.hstack([X, np.ones((len(rows), 1))]), together[None]], format="csr")
+    A = sparse.vstack([sparse.hstack([X, share[:, None]]), together[None]], format="csr")
     bound = np.r_[qp.radius / (unit * scale), 0]
-    cost = -np.r_[qp.t[rows], qp.t @ held / (unit * mass)]
-    low, high = np.r_[qp.lo[rows] / unit, 0], np.r_[qp.hi[rows] / unit, mass]
+    cost = -np.r_[qp.t[rows] * share, qp.t @ held / (unit * mass)]
+    low, high = np.r_[qp.lo[rows] / (unit * share), 0], np.r_[qp.hi[rows] / (unit * share), mass]
 
     seconds = monitor.time_limit - monitor.seconds
     found = highs.minimise(cost, (low, high), A.T, (-bound, bound), seconds)
@@ -88,10 +89,10 @@ def _on_working_sets(
     x, prices, iterations = found
     monitor.iterations += iterations
     beta = held * (x[-1] / mass)
-    inner = np.where(x[:-1] >= high[:-1] - 1e-12, qp.hi[rows], x[:-1] * unit)
+    inner = np.where(x[:-1] >= high[:-1] - 1e-12, qp.hi[rows], x[:-1] * unit * share)
     beta[rows] = np.where(x[:-1] <= low[:-1] + 1e-12, qp.lo[rows], inner)
     w = np.zeros(space.size)
-    w[columns] = np.where(np.abs(prices[:-1]) > 1e-13, prices[:-1], 0) / scale
+    w[columns] = np.where(np.abs(prices[:-1]) > 1e-13 * share.min() ** 2, prices[:-1], 0) / scale
     return beta, w, prices[-1:]
 
 
