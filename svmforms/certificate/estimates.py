@@ -54,6 +54,12 @@ class Certificate:
         return telling and doubt > 1e-10 * self.norm2
 
     @cached_property
+    def terms(self) -> float:
+        """Σ|β|·‖φ(x)‖, the size of v's terms."""
+        qp = self.problem
+        return float(qp.per_point(np.abs(self.feasible)) @ qp.space.lengths)
+
+    @cached_property
     def box(self) -> BoxQP:
         """The problem with the box that β has to lie in, which for a budget depends on β."""
         qp = self.problem

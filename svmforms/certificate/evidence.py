@@ -112,7 +112,7 @@ def _residuals(qp: BoxQP, source: Source, f: Array, low: Array, rest: Array) -> 
 def _distance(certificate: Certificate, mass: Array, sharp: bool) -> tuple[float, float]:
     """Bounds on ‖w − v‖, and on the entries of an explicit v."""
     qp, beta, v, w = certificate.problem, certificate.feasible, certificate.v, certificate.point.w
-    space, terms = qp.space, float(mass @ qp.space.lengths)
+    space, terms = qp.space, certificate.terms
     if not isinstance(space, FeatureSpace):
         step = v - w
         apart = float(np.abs(step) @ space.lengths)

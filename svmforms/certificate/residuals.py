@@ -87,7 +87,7 @@ def _weights(certificate: Certificate, v_formula: str) -> Iterator[Residual]:
     if isinstance(qp, SparseLP):
         yield Residual(DUAL, f"|{v_formula}| ≤ λ", np.maximum(np.abs(v) - noise - 1, 0), "features")
         used = np.abs(w) * space.scale
-        off = np.clip(np.abs(v - np.sign(w)) - noise, 0, used / (used.max() or 1.0))
+        off = np.clip(np.abs(v - np.sign(w)) - noise, 0, used / max(used.max(), qp.reach(b)))
         yield Residual(STATIONARITY, f"w ≠ 0 ⇒ {v_formula} = λ sign w", off, "features")
         return
     # Where w is all but zero, an entry is measured by what it does to f, or by its own terms.

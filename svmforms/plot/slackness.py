@@ -185,7 +185,7 @@ def weak_duality(
 
 def _scales_freely(box: Box) -> bool:
     problem = box.problem
-    if problem.constant or box.prior is not None or box.sign < 0 or 0 < problem.b_price < np.inf:
+    if problem.constant[0] or box.prior is not None or box.sign < 0 or 0 < problem.b_price < np.inf:
         return False
     plain = problem.total is None and problem.budget is None and problem.balance == 0
     return plain and problem.loss == "box" and problem.penalty == "l2"

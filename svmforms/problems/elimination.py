@@ -40,7 +40,7 @@ class Elimination:
     def _without_locals(self) -> Saddle:
         """The rows, where a variable that is only squared has become its row's ridge."""
         tableau, program = self._tableau, self.program
-        A, t, q, offset = tableau.A, tableau.b, tableau.q, tableau.offset
+        A, t, q, constants = tableau.A, tableau.b, tableau.q, list(tableau.constants)
         p, d, smooth = tableau.curvature, np.zeros(len(t)), []
         gone = np.zeros(len(q), dtype=bool)
         for done in tableau.rounds:
@@ -51,7 +51,8 @@ class Elimination:
             soft[self._squared] = 1 / p[self._squared]
             A = A.copy()
             A.data **= 2
-            d, t, offset = A @ soft, t + self._own @ (q * soft), offset - float(q**2 @ soft) / 2
+            d, t = A @ soft, t + self._own @ (q * soft)
+            constants.append(-(q**2 * soft)[self._squared] / 2)
             for term in program.smooth:
                 gone[term.places], rows = True, np.arange(len(t)) @ A  # its one entry is ±1
                 smooth.append(term._replace(places=rows[term.places].astype(np.intp)))
@@ -67,8 +68,8 @@ class Elimination:
         signed = tableau.inequalities
         lo, hi = np.where(signed, 0.0, -np.inf), np.full(len(t), np.inf)
         return Saddle(
-            P, q[shared], offset, R, t, d, lo, hi, self._limits(tableau.origin[:0]), tuple(smooth),
-            ~signed, tableau.origin,
+            P, q[shared], constants, R, t, d, lo, hi, self._limits(tableau.origin[:0]),
+            tuple(smooth), ~signed, tableau.origin,
         )  # fmt: skip
 
     def _bounded(self, saddle: Saddle) -> Saddle:

@@ -59,7 +59,7 @@ class MarginProblem:
     b_price
         If it is positive, ½·b_price·b² joins the primal, and sᵀα is free. Infinity means b = 0.
     constant
-        What both objectives have added to them.
+        What both objectives have added to them, and a bound on its error.
     remainder, doubt
         What s∘m lacks after its rounding, and a bound on any further error in it.
     """
@@ -77,7 +77,7 @@ class MarginProblem:
     penalty: Literal["l2", "l1"] = "l2"
     offset: float = 0.0
     b_price: float = 0.0
-    constant: float = 0.0
+    constant: tuple[float, float] = (0.0, 0.0)
     remainder: Any = 0.0
     doubt: Any = 0.0
 

@@ -37,12 +37,15 @@ class Tableau:
     ----------
     origin
         The program's row that each row began as. Rows past the program's are added equations.
+    constants
+        The terms that the pivots have added to the objective. They may cancel, so are not summed.
     sloped
         Whether each of the program's rows was a pivot inequality that holds a function's value.
     """
 
     def __init__(self, program: ConeProgram, local: Array, values: int) -> None:
-        self.A, self.b, self.q, self.offset = program.A, program.b, program.q, program.offset
+        self.A, self.b, self.q = program.A, program.b, program.q
+        self.constants: list[Array] = []
         self.local, self.values, self.cones = local.copy(), values, program.cones
         self.curvature = program.P.diagonal() * local
         m = self.stated = len(self.b)
@@ -117,7 +120,8 @@ class Tableau:
         z = np.zeros(m)
         z[pivots] = -self.q[leaving] / sizes
         self.z0 += z if self.N is None else self.N @ z
-        self.q, self.offset = self.q + z @ A, self.offset - float(z @ self.b)
+        self.q = self.q + z @ A
+        self.constants.append(-(z * self.b)[pivots])
         self.q[leaving], self.local[leaving] = 0, False
 
         kept, pivot_of = np.ones(m, dtype=bool), np.full(len(self.q), -1)

@@ -1,6 +1,6 @@
 """A statement without its slacks: a row for each loss or constraint, and the part that they share.
 
-    min over ξ, max over β of   ½ξᵀPξ + qᵀξ + offset + βᵀ(Rξ − t) − ½βᵀdiag(d)β
+    min over ξ, max over β of   ½ξᵀPξ + qᵀξ + βᵀ(Rξ − t) − ½βᵀdiag(d)β
 
 Most rows have a box lo ≤ β ≤ hi of their own, which makes them a loss of ρ = Rξ − t:
 
@@ -39,6 +39,8 @@ class Saddle:
 
     Attributes
     ----------
+    constants
+        Terms whose sum is added to the objective, with the program's own offset.
     smooth
         The rows whose loss is logistic or exponential in ρ.
     two_sided
@@ -49,7 +51,7 @@ class Saddle:
 
     P: Matrix
     q: Array
-    offset: float
+    constants: list[Array]
     R: Matrix
     t: Array
     d: Array

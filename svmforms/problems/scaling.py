@@ -10,6 +10,8 @@ from scipy import sparse
 from svmforms.arrays import Array, Matrix, entry_rows, row_lengths, typical
 from svmforms.problems.cone_program import ConeProgram
 
+OUTSIZED = 1e3  # times the usual entry of a column
+
 
 @dataclass(frozen=True, eq=False)
 class Scaling:
@@ -71,7 +73,11 @@ def _sizes(
     price = softness * (typical(prices) or unit * typical(P, 0.9) or 1.0)
     # A variable is held down by its column's size, or by its curvature if that is stronger.
     counts = np.maximum(np.bincount(column, minlength=n), 1)
-    size = np.sqrt(np.bincount(column, program.A.data**2, n) / counts + tied + P * (unit / price))
+    squares = program.A.data**2
+    if squares.max(initial=0) > OUTSIZED**2:  # one huge cell must not set its column's scale
+        usual = np.exp(np.bincount(column, np.log(squares + 1e-300), n) / counts)
+        squares = np.minimum(squares, OUTSIZED**2 * usual[column])
+    size = np.sqrt(np.bincount(column, squares, n) / counts + tied + P * (unit / price))
     size[size == 0] = 1
     return unit / size, unit, unit * price
 

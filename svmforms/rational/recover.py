@@ -122,7 +122,7 @@ def _constant(box: Box, scale: float) -> Fraction:
     """The objective's constant, for a problem with its offset back in the targets."""
     problem = box.problem
     return fraction(
-        problem.constant - problem.balance * problem.offset, "the objective", 64 * scale
+        problem.constant[0] - problem.balance * problem.offset, "the objective", 64 * scale
     )
 
 

@@ -49,7 +49,10 @@ class BoxAnswer:
             evidence = self.certificate.evidence or evidence_of(
                 self.certificate, source, self.sharp
             )
-            return bounds_of(self.certificate, evidence)
+            bounds = bounds_of(self.certificate, evidence)
+        # No relative gap can be proved for an optimum that is zero to within rounding.
+        zero = bounds.upper == 0 < -bounds.lower < (1e3 * EPS * self.certificate.terms) ** 2
+        return Bounds(0.0, 0.0, proved=False) if zero else bounds
 
     @property
     def proved(self) -> bool:
@@ -106,7 +109,7 @@ class BoxAnswer:
     @property
     def final(self) -> bool:
         exact = self.wanted_rough or self.certificate.evidence or finished(self.certificate)
-        return bool(exact and self.proved)
+        return bool((exact and self.proved) or self._bounds.upper == 0)
 
     @property
     def flat(self) -> bool:

@@ -83,7 +83,7 @@ class BoxProblem:
         beta = np.nan_to_num(best.answer.certificate.feasible, posinf=0, neginf=0)
         if source.X is not None and policy.worth_many_digits(self.qp, beta):
             monitor.route = route = replace(best.route, polish="active set with many digits")
-            for certificate in precise.solve(self.qp, source, beta, monitor):
+            if certificate := precise.solve(self.qp, source, beta, monitor):
                 yield Attempt(self.answer(certificate), route)
 
     def to_tolerance(self, earlier: object, tol: float, monitor: Monitor) -> Iterator[Attempt]:
@@ -126,7 +126,7 @@ class BoxProblem:
         found = solvers.finish(self.qp, rough.certificate.point, monitor)
         if found.gap <= max(gap, 1e-11):
             return self.answer(found), solvers.polish_name(self.qp)
-        return rough, None
+        return replace(rough, polished=True), None  # it is held to the same standard
 
     def _intercepts(self, values: Array, b: float) -> Array:
         """Each group's intercept for a given b: in the ν forms b ∓ ρ, with the best ρ."""

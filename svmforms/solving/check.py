@@ -13,6 +13,7 @@ from svmforms.arrays import EPS, Array
 from svmforms.certificate import KKTReport, Residual, relative_gap
 from svmforms.certificate.report import DUAL, PRIMAL
 from svmforms.data import read_numbers
+from svmforms.data.copies import row_ids
 from svmforms.errors import NotCertifiedError, NotSeparableError, ParameterRangeError, require
 from svmforms.internals.of_cvxpy import (
     kind_of,
@@ -59,7 +60,7 @@ def check_candidate(
     candidate = Candidate(*read_function(job, w, b), {n: value for n, (value, _) in read.items()})
     checker = _Checker(job, candidate, tol, tuple(r for _, r in read.values() if r is not None))
     report, notes = checker.report(candidate), checker.notes
-    if hints and not report.ok:
+    if hints and not report.ok and (report.dual_feasibility or not checker.boxed):
         report = checker.but_for_rounding(candidate) or report
     if hints and not report.ok and policy.hinted(job.training.space, checker.boxed):
         slips = (slip for slip, mended in checker.slips(candidate) if checker.report(mended).ok)
@@ -128,15 +129,9 @@ class _Checker:
             best = self.optimum
         except (NotCertifiedError, NotSeparableError, ParameterRangeError):
             return None
-        (w, b, given), settled = candidate, best.settled
-        f, known = settled.functions[0], dict(settled.details().losses) | dict(settled.multipliers)
-        pairs = [
-            (w, f.w),
-            (b, f.b),
-            *((value, known.get(name, np.nan)) for name, value in given.items()),
-        ]
-        if all(own is None or np.allclose(own, value, 4 * EPS, 0) for own, value in pairs):
-            return self.report(candidate, settled)
+        if _is_rounded(candidate, best.settled):
+            return self.report(candidate, best.settled)
+        w = candidate.w
         formed = w is None and self.formed and self.job.training.space.explicit
         return self.report(candidate._replace(w=best.values["w"])) if formed else None
 
@@ -186,6 +181,20 @@ class _Checker:
             right = self._answer(candidate._replace(w=None, b=None)).values["w"]
             k = float(np.linalg.norm(right) / np.linalg.norm(w))
             yield f"The boundary is right, but w and b need the factor {k:.6g}.", candidate.times(k)
+
+
+def _is_rounded(candidate: Candidate, answer: Answer) -> bool:
+    """Whether what was given is the answer in float64, but for how equal rows share their α."""
+    f, known = answer.functions[0], dict(answer.details().losses) | dict(answer.multipliers)
+    data = answer.statement.training.data
+    pairs: list[Any] = [(candidate.w, f.w), (candidate.b, f.b)]
+    copies = np.unique(np.c_[row_ids(data.X), data.y], axis=0, return_inverse=True)[1].ravel()
+    for name, value in candidate.multipliers.items():
+        pair = value, known.get(name, np.nan * value)
+        pairs.append(
+            tuple(np.bincount(copies, v) for v in pair) if value.shape == copies.shape else pair
+        )
+    return all(own is None or np.allclose(own, value, 16 * EPS, 0) for own, value in pairs)
 
 
 def _entries(value: Any, name: str, shape: tuple[int, ...]) -> Array:

@@ -147,4 +147,5 @@ class ConeProblem:
         if found is not verdict:
             return self.from_run(rough.run._replace(verdict=found), True), "active set"
         trimmed = self.from_run(rough.run._replace(verdict=faces.trimmed(program, verdict)))
-        return trimmed if trimmed.error <= max(rough.error, 1e-9) else rough, None
+        good = program.polyhedral or trimmed.error <= max(rough.error, 1e-9)
+        return trimmed if good else rough, None

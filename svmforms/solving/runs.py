@@ -63,7 +63,7 @@ def attempts(side: Side, route: Route, monitor: Monitor) -> Iterator[Attempt]:
         answer, polish = side.problem.polished(rough, plan.rounds, monitor)
         attempt = Attempt(answer.sharpened(options.tol), replace(monitor.route, polish=polish))
         yield attempt._replace(objection=_too_far(side, run, rough, attempt.answer))
-        if monitor.out_of_digits and isinstance(side.problem, BoxProblem):
+        if (monitor.out_of_digits or plan == PLANS[-1]) and isinstance(side.problem, BoxProblem):
             for precise in side.problem.with_many_digits(attempt, monitor):
                 yield precise._replace(objection=_too_far(side, run, rough, precise.answer))
             return

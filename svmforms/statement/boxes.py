@@ -91,12 +91,9 @@ class Box(ABC):
         if problem.budget is not None:  # M = 1/‖w‖, where the bounds are on ½‖w‖²
             widest = (2 * lower) ** -0.5 if lower > 0 else np.inf
             return float((2 * upper) ** -0.5 * (1 - 4 * U)), float(widest * (1 + 4 * U))
-        primal, dual = (
-            problem.lam * bound
-            + problem.constant
-            + way * DATA * (abs(problem.lam * bound) + abs(problem.constant))
-            for bound, way in ((upper, 1), (lower, -1))
-        )
+        (constant, error), upper, lower = problem.constant, problem.lam * upper, problem.lam * lower
+        primal = upper + constant + (error + DATA * abs(upper))
+        dual = lower + constant - (error + DATA * abs(lower))
         return self.sign * primal + 0.0, self.sign * dual + 0.0
 
     def shortfall(self, solution: Any) -> Array:

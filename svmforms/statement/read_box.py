@@ -11,7 +11,7 @@ import numpy as np
 from svmforms.arrays import EPS, Array, either, entry_rows, middle, where
 from svmforms.certificate.evidence import DATA
 from svmforms.data import Data
-from svmforms.precision.floats import U, two_sum
+from svmforms.precision.floats import U, total, two_sum
 from svmforms.problems.margin import MarginProblem
 from svmforms.statement.admission import admitted
 from svmforms.statement.boxes import Box, Fit, LoweredBox, Named
@@ -47,8 +47,11 @@ class ReadBox(Box):
         c, of_b, of_rho = self._find_rows()
         b_price = self._intercept(of_b)
         lo, hi, d, loss = self._losses(c)
-        signs, total = self._signs(c, of_rho, lo, hi, b_price)
-        self.factor, self._constant = -c * signs, self.saddle.offset  # α = factor·β + shift
+        signs, mass = self._signs(c, of_rho, lo, hi, b_price)
+        self.factor, self._constants = (
+            -c * signs,
+            list(self.saddle.constants),
+        )  # α = factor·β + shift
         kinks, ridge = self.saddle.t[self.rows] / c, d / c**2
         self._place()
         self._centre(kinks, lam)
@@ -75,11 +78,11 @@ class ReadBox(Box):
             self._table(np.where(lower < upper, ridge, 1), 1.0) if d.any() else 0.0,
             lam,
             balance,
-            total,
+            mass,
             loss=loss,
             offset=offset + reading.anchor,
             b_price=b_price,
-            constant=float(self._constant + balance * offset),
+            constant=self._constant(balance * offset, exact=not (d.any() or doubt.any())),
             remainder=self._table(remainder),
             doubt=self._table(doubt),
         )
@@ -183,7 +186,7 @@ class ReadBox(Box):
             self.prior = prior = -q[N : self.b] / lam
             self.base = base = self.reading.statement.functions[0].features @ prior
             kinks -= base[self.points]
-            self._constant += q[:N] @ base - lam * prior @ prior / 2
+            self._constants += [q[:N] * base, -lam * prior**2 / 2]
 
     def _take_linear_term(self, kinks: Array, ridge: Array, signs: Array) -> None:
         """A term that is linear in f moves the box of its point's first row."""
@@ -193,8 +196,16 @@ class ReadBox(Box):
             pull = -q[self.points[first]]
             _need(np.count_nonzero(pull) == np.count_nonzero(q), "a linear term in f")
             self.shift[first] = signs[first] * pull
-            self._constant -= pull @ (kinks[first] + ridge[first] * pull / 2)
+            self._constants.append(-pull * (kinks[first] + ridge[first] * pull / 2))
             kinks[first] += ridge[first] * pull
+
+    def _constant(self, more: float, exact: bool) -> tuple[float, float]:
+        """The objective's constant, and its error. Its terms are ``exact`` if each y is ±1."""
+        own = np.array([self.reading.program.offset, more])
+        terms = np.concatenate([own, *self._constants])
+        value, error = total(terms)
+        rounded = own if exact and self.data.task != "regression" else terms
+        return value, error + DATA * float(np.abs(rounded).sum())
 
     def _table(self, values: Array, padding: float = 0.0) -> Array:
         table = np.full(self.shape, padding)

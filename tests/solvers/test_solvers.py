@@ -196,7 +196,8 @@ assert not {"numba", "matplotlib"} & set(sys.modules)
     subprocess.run([sys.executable, "-c", code], check=True)
 
 
-def test_a_margin_below_the_kernels_rounding_is_named_as_the_cause():
+def test_a_margin_below_the_kernels_rounding_is_named_as_the_cause(monkeypatch):
+    monkeypatch.setattr("svmforms.solvers.policy.PRECISE_WORK", 1e5)
     x = np.random.default_rng(0).normal(size=120)
     with pytest.raises(sf.NotCertifiedError, match="rounding hides it"):
         sf.HardMargin(kernel=sf.RBF(0.5)).solve(x, np.arange(120) % 2)

@@ -50,7 +50,7 @@ def minimise(P, q, E, e, lo, hi, curved=None):
     )
     y, room = exactly(np.zeros(m)), signs * (x[walls] - ends)
     price = (np.abs(P @ x + q).max() + 1) * room.max(initial=one) / room
-    size = np.abs(q) @ np.abs(x) + np.abs(P).max() * (x @ x) * Decimal("1e-20") + tiny
+    size = np.abs(q) @ np.abs(x) + np.abs(P).max() * (x @ x) * Decimal("1e-20") or one
 
     def summed(values):
         total = exactly(np.zeros(n))

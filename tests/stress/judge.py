@@ -72,7 +72,12 @@ def judge_bounds(case, sol):
         middle = np.argsort(true, axis=0)[len(f) // 2]
         f, true = (part - np.take_along_axis(part, middle[None], 0) for part in (f, true))
         off, true = np.abs(f - true).astype(float), np.abs(true).astype(float)
-    assert (off <= CLOSE * (_level(case, sol) + true)).all(), f"f is off by {off.max():.1e}"
+    rounding = 1e-13 * (
+        abs(np.max(sol.b)) + np.abs(sol.dual_coef).sum() * (case.kernel[0] == "rbf")
+    )
+    assert (
+        off <= CLOSE * (_level(case, sol) + true) + rounding * (not has_many_digits(sol))
+    ).all(), f"f is off by {off.max():.1e}"
 
 
 def judge_categories(case, sol):

@@ -22,7 +22,7 @@ def objectives(case, sol):
     assert abs(c.sum()) <= 1e-11 * np.abs(c).sum() and not c[~used].any(), "Σαy = 0"
     if case.kernel[0] == "linear":
         X, w = case.X.astype(np.longdouble), sol.w.astype(np.longdouble)
-        v = c @ (X - X[0])
+        v = c @ (X - np.median(X, axis=0))
         f, w2, v2 = X @ w + sol.b, w @ w, v @ v
     else:
         K = gram(case)

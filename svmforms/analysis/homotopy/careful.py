@@ -29,7 +29,7 @@ def trace(unit: BoxQP, start: Knot, C_max: float, steps: int) -> Leg:
         still = 4 * residual_noise(unit, w, np.array([b])) / (C_max - C)
         still += 16 * (space.noise(dw) + EPS * abs(db))
         lengths = _to_the_margin(unit, a, r, np.where(dependent | (np.abs(dr) <= still), 0, dr))
-        lengths[basis], bounds = _to_a_bound(unit.lo[basis], unit.hi[basis], a[basis], dbeta, C)
+        lengths[basis], bounds = _to_a_bound(unit, basis, a[basis], dbeta, C)
         j = int(lengths.argmin())
         length, last = min(lengths[j], C_max - C), lengths[j] >= C_max - C
         a, further = a.copy(), C_max if last else C + length
@@ -82,11 +82,11 @@ def _to_the_margin(unit: BoxQP, a: Array, r: Array, dr: Array) -> Array:
     return np.maximum(np.divide(-r, dr, out=np.full(len(r), np.inf), where=closing), 0)
 
 
-def _to_a_bound(lo: Array, hi: Array, a: Array, dbeta: Array, C: float) -> tuple[Array, Array]:
+def _to_a_bound(unit: BoxQP, basis: Array, a: Array, dbeta: Array, C: float) -> tuple[Array, Array]:
     """How far C can grow before each basis row reaches a bound, and which bound that is."""
-    bounds = np.clip(dbeta, lo, hi)
+    bounds = np.clip(dbeta, unit.lo[basis], unit.hi[basis])
     gain = dbeta - bounds  # the bounds on β grow with C too
-    closing = (np.abs(gain) > 1e-13 * np.abs(dbeta).max()) & (len(a) > 1)
+    closing = (np.abs(gain) > 1e-13 * np.abs(dbeta).max() * unit.space.shares[basis]) & (len(a) > 1)
     return np.divide(C * (bounds - a), gain, out=np.full(len(a), np.inf), where=closing), bounds
 
 

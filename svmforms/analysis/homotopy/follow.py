@@ -37,6 +37,7 @@ from svmforms.statement.training import Training
 LARGEST_PATH_GRAM, LONGEST_PATH = 10_000, 50_000  # rows: 800 MB and about 500 MB
 MOST_WIDE_ENTRIES = 4_000_000
 CAREFUL_STEPS = 64
+SAME_C = 1e-10  # the relative distance at which a bisection ends
 MOST_IDLE = 256  # pivots without a change of category, after which a leap is tried
 QUICK_SLIP = ON_THE_EDGE / 50  # how far a quick leg may let the free rows drift off the margin
 
@@ -151,23 +152,33 @@ class Follower:
     def _carefully(self) -> Stage:
         leg = careful.trace(self.unit, self.knot, self.C_max, CAREFUL_STEPS)
         proof = prove(self.unit, leg)
-        count = _leading(proof.gaps <= self.tol)
+        count = _leading((proof.gaps <= self.tol) & (proof.slips <= ON_THE_EDGE + proof.noise))
         if count and leg.C[count - 1] > leg.C[0]:
             return self._accept(leg, proof, count)
         ahead = leg.C[leg.C / leg.C[0] > 1 + 1e-9]
         return self._recover(float(ahead[0]) if len(ahead) else min(2 * self.knot.C, self.C_max))
 
     def _recover(self, C: float) -> Stage:
-        """Solve at C, or as much nearer as it takes for the straight line there to be proved."""
-        here = self._solved(self.knot)
+        """The straight line to a solve at C, or else to one at the next change of category.
+
+        Two optima with the same categories have only optima between, so bisection finds it.
+        """
+        here, best = self._solved(self.knot), None
         self.recoveries += 1
+        low, high = here.C, C
         # At the limit of precision, luck can prove ever shorter stretches without end.
-        while C - here.C > 1e-12 * C and self.recoveries <= 100 + len(self.unit):
-            leg = Leg.through([here, self._solved(Leg.through([here]).at(C))])
+        while high - low > SAME_C * high and self.recoveries <= 100 + 3 * len(self.unit):
+            there = self._solved(Leg.through([here]).at(C))
+            leg = Leg.through([here, Leg.through([here, there]).at((here.C + C) / 2), there])
             proof = prove(self.unit, leg)
-            if proof.gaps.max() <= self.tol:
-                return self._accept(leg, proof, 2)
-            C = min(np.sqrt(here.C * C), here.C + (C - here.C) / 3)
+            exact = proof.slips.max() <= ON_THE_EDGE + proof.noise[-1]
+            if exact and (proof.sides == proof.sides[0]).all() and proof.gaps.max() <= self.tol:
+                best, low = (leg, proof), C
+            else:
+                high = C
+            C = min(np.sqrt(low * high), (low + high) / 2)
+        if best is not None:
+            return self._accept(*best, len(best[0]))
         raise NotCertifiedError(
             f"The path can't be certified to tol={self.tol:g} past C = {here.C:.6g}. Pass a "
             f"smaller C_max or a larger tol, or standardise the features. The solution at that C "

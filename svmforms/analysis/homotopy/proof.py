@@ -83,7 +83,7 @@ def prove(unit: BoxQP, leg: Leg) -> Proof:
         noise = EPS * leg.C * np.sqrt(squares * np.abs(space.diagonal).max())
     noise = 64 * (EPS + noise)
     slips = (np.abs(r_near) * ((lo < a) & (a < hi))).max(axis=1, initial=0)
-    sides = _sides(t, lo, hi, _means(a), _means(r_near), ON_THE_EDGE + noise[1:, None])
+    sides = _sides(unit, rows, _means(a), _means(r_near), ON_THE_EDGE + noise[1:, None])
     return Proof(
         np.where(feasible & (gaps >= 0), gaps, np.inf), r, most - least, noise, slips, rows, sides
     )
@@ -138,9 +138,10 @@ def _gaps(
     return (np.abs(loss - priced) + apart**2 / 2) / (gain - norm2 / 2)
 
 
-def _sides(t: Array, lo: Array, hi: Array, a: Array, r: Array, noise: Array) -> Array:
+def _sides(unit: BoxQP, rows: Array, a: Array, r: Array, noise: Array) -> Array:
     """Categories by geometry, with b in the middle of its interval as in a ``Solution``."""
-    rounding = 1e-13 * np.abs(a).max(axis=1, keepdims=True, initial=0)
+    t, lo, hi = unit.t[rows], unit.lo[rows], unit.hi[rows]
+    rounding = 1e-13 * np.abs(a).max(axis=1, keepdims=True, initial=0) * unit.space.shares[rows]
     rises, falls = a < hi - rounding, a > lo + rounding
     free = rises & falls
     past = t * r

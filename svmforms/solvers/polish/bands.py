@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from svmforms.arrays import Array, either
+from svmforms.arrays import EPS, Array, either
 from svmforms.certificate import Certificate, certify
 from svmforms.problems import BoxQP, Point
 from svmforms.solvers.interior.mehrotra import interior_point
@@ -15,6 +15,7 @@ from svmforms.solvers.polish.active_set import ActiveSet, violations
 from svmforms.spaces import Use
 
 EXACT = 1e-12  # a gap that no further work is spent on
+VANISHED = 16 * EPS  # of a sum's terms
 WHOLE = 300  # rows up to which no band is worth choosing
 
 
@@ -29,6 +30,10 @@ def polish(qp: BoxQP, point: Point, monitor: Monitor, patience: int | None = Non
         best = flat if flat.gap == 0 else best
     if qp.smooth:
         return best
+    if qp.space.explicit and np.linalg.norm(best.v) < VANISHED * best.terms:  # w is only rounding
+        flat = certify(qp, best.point.beta, np.zeros(qp.space.size), None, settle=True)
+        if flat.gap <= max(best.gap, EXACT) or flat.upper == 0:
+            return flat
     fragile = _fragile(best)
     if (best.gap <= 10 * EXACT and not fragile) or not _within_rounding(best):
         return best

@@ -88,6 +88,11 @@ class ActiveSet:
         """What each group's sum lacks."""
         return self.qp.sums - np.array([self.beta[rows].sum() for rows in self.qp.members], object)
 
+    @property
+    def tolerance(self) -> Any:
+        """A violation that is only rounding."""
+        return self.noise * (np.abs(self.beta).sum() * self.size + 1) * 2**16
+
     def residuals(self) -> Array:
         """The objective's gradient, brought up to date by the rows that have moved."""
         before, r = self._known
@@ -100,8 +105,7 @@ class ActiveSet:
     def solve(self) -> None:
         """Let in the rows that violate their conditions most, until none does."""
         while True:
-            r, free = self.residuals(), self.free
-            tolerance = self.noise * (np.abs(self.beta).sum() * self.size + 1) * 2**16
+            r, free, tolerance = self.residuals(), self.free, self.tolerance
             if np.abs(r[free]).max(initial=0) > tolerance:
                 raise OutOfDigits
             gains = np.where(

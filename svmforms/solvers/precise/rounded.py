@@ -80,12 +80,12 @@ def _pinned(box: BoxQP, beta: Array) -> bool:
 def _on_bounds(search: ActiveSet, long_beta: Array) -> Array:
     """β in float64, exactly at each bound that it is within rounding of."""
     qp, beta = search.qp, long_beta.astype(float)
-    lo, hi = (
-        (search.lo.astype(float), search.hi.astype(float))
+    box = (
+        qp.at(float(((search.hi - search.lo) / qp.weights).max()))
         if isinstance(qp, Budgeted)
-        else (qp.lo, qp.hi)
+        else qp
     )
     beta[np.abs(beta) <= 4 * np.abs(search.lack.astype(float)).sum()] = 0
-    for bound in lo, hi:
+    for bound in box.lo, box.hi:
         beta = np.where(np.abs(beta - bound) <= 2 * DATA * np.abs(beta), bound, beta)
     return beta

@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 
 import numpy as np
 
-from svmforms.arrays import Array, dense
+from svmforms.arrays import EPS, Array, dense
 from svmforms.certificate import Certificate
 from svmforms.certificate.evidence import DATA
 from svmforms.precision import digits
-from svmforms.precision.floats import U
 from svmforms.problems import BoxQP, Budgeted
 from svmforms.problems.margin import Source
 from svmforms.solvers import policy
@@ -28,8 +27,8 @@ class TooMuchWork(Exception):
     """``policy.PRECISE_WORK`` has been spent."""
 
 
-def solve(qp: BoxQP, source: Source, start: Array, monitor: Monitor) -> Iterator[Certificate]:
-    """The optimum at each precision that finds one, for as long as the work is within its limit."""
+def solve(qp: BoxQP, source: Source, start: Array, monitor: Monitor) -> Certificate | None:
+    """The optimum at the first precision that is enough, or None if that takes too much work."""
     spent = 0
 
     def spend(count: int) -> None:
@@ -41,22 +40,18 @@ def solve(qp: BoxQP, source: Source, start: Array, monitor: Monitor) -> Iterator
 
     X, beta = dense(source.X), start
     for bits in BITS:
-        found = None
-        try:
-            with digits.working(bits), suppress(OutOfDigits):
+        with digits.working(bits), suppress(OutOfDigits):
+            try:
                 column = _columns(qp, X, spend)
                 search = ActiveSet(qp, digits.long(qp.t) + source.remainder, column, bits, spend)
-                try:
-                    _optimise(search, qp, beta)
-                finally:
-                    beta = search.beta
+                _optimise(search, qp, beta)
                 found = rounded(search, source, X, bits)
-        except TooMuchWork:
-            return
-        if found:
-            yield found
-            if found.evidence and found.evidence.norm2_error <= 2 * U * found.norm2:
-                return  # more digits would change nothing
+            except TooMuchWork:
+                return None
+            if search.tolerance < EPS**2 * qp.reach(found.point.b):
+                return found
+        beta = search.beta
+    return None
 
 
 def _columns(qp: BoxQP, X: Array, spend: Callable[[int], None]) -> Callable[[int], Array]:
@@ -78,6 +73,9 @@ def _optimise(search: ActiveSet, qp: BoxQP, start: Array) -> None:
     if isinstance(qp, Budgeted) and qp.budget:
         _spend_the_budget(search, qp, start)
         return
+    if isinstance(qp, Budgeted):
+        qp = qp.at(np.inf)
+        search.limit(digits.long(qp.lo), digits.long(qp.hi))
     if qp.sums.any():  # stay inside the true caps, since a repair would cost too many digits
         ends = [(qp.lo[rows].sum(), qp.hi[rows].sum()) for rows in qp.members]
         if all(

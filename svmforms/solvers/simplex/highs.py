@@ -17,10 +17,9 @@ OPTIONS: dict[str, Any] = {
     "output_flag": False,
     "presolve": "off",
     "solver": "simplex",
-    "primal_feasibility_tolerance": 1e-10,
-    "dual_feasibility_tolerance": 1e-10,
     "small_matrix_value": 1e-12,
 }
+TOLERANCES = (1e-10, 1e-8, 1e-6)  # it goes on with the next while it can't tell if it has met one
 Status = highspy.HighsModelStatus
 
 
@@ -54,7 +53,17 @@ def minimise(
     statuses.append(highs.addCols(n, cost, low, high, A.nnz, A.indptr[:-1], A.indices, A.data))
     if highspy.HighsStatus.kError in statuses:
         raise _failure("it refused the program")
-    failed, status = highs.run() == highspy.HighsStatus.kError, highs.getModelStatus()
+    for tolerance in TOLERANCES:
+        statuses = [
+            highs.setOptionValue(f"{side}_feasibility_tolerance", tolerance)
+            for side in ("primal", "dual")
+        ]
+        failed, status = (
+            highspy.HighsStatus.kError in [*statuses, highs.run()],
+            highs.getModelStatus(),
+        )
+        if status != Status.kUnknown:
+            break
     if status == Status.kTimeLimit:
         raise OutOfTime
     if status in (Status.kUnbounded, Status.kUnboundedOrInfeasible):

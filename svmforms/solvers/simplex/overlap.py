@@ -45,7 +45,7 @@ def overlap(data: Data, space: Space) -> Array:
             )
     assert isinstance(space, FeatureSpace)
     if data.N * space.size <= 5e6:
-        basis = _orthonormal(dense(space.X))
+        basis = _orthonormal(dense(space.X), space.shares[:, None])
         if basis.shape[1] >= data.N - 1 and basis.any():  # the points are affinely independent
             return np.zeros(data.N)
         space = FeatureSpace(space.kernel, basis, np.zeros(basis.shape[1]))
@@ -57,14 +57,17 @@ def overlap(data: Data, space: Space) -> Array:
     return alpha if (alpha > data.weights / 2).any() else np.zeros(data.N)
 
 
-def _orthonormal(X: Array) -> Array:
-    """Uncorrelated features with the same span, which keep the simplex method accurate."""
-    X = X - X[0]
-    X -= X.mean(axis=0)
+def _orthonormal(X: Array, shares: Array) -> Array:
+    """Uncorrelated features with the same span, which keep the simplex method accurate.
+
+    A huge row counts only by its share, or it would leave nothing of its columns' other entries.
+    """
+    X = X - X[shares.argmax()]
+    X = (X - np.average(X, 0, shares[:, 0] ** 2)) * shares
     X /= np.linalg.norm(X, axis=0) + 1e-300
     Q, R, _ = linalg.qr(X, mode="economic", pivoting=True)
     rank = np.count_nonzero(np.abs(R.diagonal()) > 1e-12)
-    return Q[:, :rank] * np.sqrt(len(X)) if rank else np.zeros((len(X), 1))
+    return Q[:, :rank] * np.sqrt(len(X)) / shares if rank else np.zeros((len(X), 1))
 
 
 def _shared_points(data: Data) -> Array:

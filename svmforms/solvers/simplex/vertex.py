@@ -14,6 +14,7 @@ from svmforms.solvers.simplex import highs
 from svmforms.solvers.simplex.guess import near_optimum
 from svmforms.spaces import FeatureSpace
 
+LONGEST = 1e4  # times the length of a row that is only just outsized
 FEW = 400  # rows or features up to which all are taken
 
 
@@ -32,6 +33,8 @@ def solve(qp: SparseLP, start: Point | None, monitor: Monitor) -> Certificate:
     beta, w, b = vertex(qp, start, monitor)
     found = certify(qp, qp.feasible(beta), w, b, settle=True)
     refined = certify(qp, *_refined(qp, found.point), settle=True)
+    if qp.space.shares.min() < 1:  # the first step cancels most of a shortened row's terms
+        refined = certify(qp, *_refined(qp, refined.point), settle=True)
     return min(refined, found, key=lambda certificate: certificate.gap)
 
 
@@ -72,16 +75,17 @@ def _on_working_sets(
     assert isinstance(space, FeatureSpace)
     unit, held = float((qp.hi - qp.lo).mean()), np.where(in_band, 0, beta)
     mass = max(float(np.abs(held).sum()) / unit, 1.0)
-    share = np.sqrt(space.shares[qp.points(rows)])  # halfway, so that its cost is still felt
+    # A huge row is shortened. It binds in the same way, and its own equation is solved later.
+    share = np.minimum(LONGEST * space.shares[qp.points(rows)], 1)
     X, pull = take(space.X, qp.points(rows))[:, columns] * share[:, None], qp.combine(held)[columns]
     peak = np.maximum(dense(abs(X).max(axis=0)).ravel(), np.abs(pull) / (unit * mass))
     scale = np.maximum(space.divisor[columns], peak / highs.LARGEST_ENTRY)
     X = sparse.csr_array(X * (1 / scale))
     together = np.r_[pull / scale, held.sum()] / (unit * mass)
-    A = sparse.vstack([sparse.hstack([X, share[:, None]]), together[None]], format="csr")
+    A = sparse.vstack([sparse.hstack([X, np.ones((len(rows), 1))]), together[None]], format="csr")
     bound = np.r_[qp.radius / (unit * scale), 0]
-    cost = -np.r_[qp.t[rows] * share, qp.t @ held / (unit * mass)]
-    low, high = np.r_[qp.lo[rows] / (unit * share), 0], np.r_[qp.hi[rows] / (unit * share), mass]
+    cost = -np.r_[qp.t[rows], qp.t @ held / (unit * mass)]
+    low, high = np.r_[qp.lo[rows] / unit, 0], np.r_[qp.hi[rows] / unit, mass]
 
     seconds = monitor.time_limit - monitor.seconds
     found = highs.minimise(cost, (low, high), A.T, (-bound, bound), seconds)
@@ -92,7 +96,7 @@ def _on_working_sets(
     inner = np.where(x[:-1] >= high[:-1] - 1e-12, qp.hi[rows], x[:-1] * unit * share)
     beta[rows] = np.where(x[:-1] <= low[:-1] + 1e-12, qp.lo[rows], inner)
     w = np.zeros(space.size)
-    w[columns] = np.where(np.abs(prices[:-1]) > 1e-13 * share.min() ** 2, prices[:-1], 0) / scale
+    w[columns] = np.where(np.abs(prices[:-1]) > 1e-13, prices[:-1], 0) / scale
     return beta, w, prices[-1:]
 
 
@@ -101,7 +105,7 @@ def _refined(qp: SparseLP, point: Point) -> tuple[Array, Array, Array]:
     space, (beta, w, b, values) = qp.space, point
     assert isinstance(space, FeatureSpace)
     r, v = qp.residuals(values, b), qp.combine(beta)
-    beta, w, scale = beta.copy(), w.copy(), space.divisor
+    beta, w, scale, share = beta.copy(), w.copy(), space.divisor, qp.per_row(space.shares)
     free = np.flatnonzero((qp.lo < beta) & (beta < qp.hi))
     edge = np.flatnonzero(np.abs(r) < 1e-9)[: 4 * len(free) + 100]
     edge, active = np.union1d(free, edge), np.flatnonzero(w)
@@ -109,20 +113,20 @@ def _refined(qp: SparseLP, point: Point) -> tuple[Array, Array, Array]:
 
     def equations(rows: Array, columns: Array) -> Array:
         X = dense(take(space.X, qp.points(rows))[:, columns])
-        return np.c_[X / scale[columns], np.ones(len(rows))]
+        return np.c_[X / scale[columns], np.ones(len(rows))] * share[rows, None]
 
     if len(edge):
-        inward = (
-            4
-            * (space.noise(w)[0] + EPS)
-            * np.sign(qp.t[edge])
-            * (qp.loss(r) < 1e-3 * np.abs(w).sum())
-        )
-        step = linalg.lstsq(equations(edge, active), r[edge] + inward, lapack_driver="gelsy")[0]
+        separable = qp.loss(r) < 1e-3 * np.abs(w).sum()
+        inward = 4 * (qp.per_row(space.noise(w))[edge] + EPS) * np.sign(qp.t[edge]) * separable
+        step = linalg.lstsq(
+            equations(edge, active), (r[edge] + inward) * share[edge], lapack_driver="gelsy"
+        )[0]
         w[active] += step[:-1] / scale[active]
         b = b + step[-1]
     if len(free):
         aim = qp.radius - 4 * EPS * scale[tight] * np.linalg.norm(beta)
         lack = np.r_[(np.sign(v[tight]) * aim - v[tight]) / scale[tight], qp.shortfall(beta)]
-        beta[free] += linalg.lstsq(equations(free, tight).T, lack, lapack_driver="gelsy")[0]
+        beta[free] += (
+            share[free] * linalg.lstsq(equations(free, tight).T, lack, lapack_driver="gelsy")[0]
+        )
     return qp.feasible(beta), w, b
