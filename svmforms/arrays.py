@@ -121,8 +121,10 @@ def geometric_means(X: Matrix) -> Array:
 
 def typical(values: Array, quantile: float = 0.5) -> float:
     """A quantile of the non-zero magnitudes, from a sample of them. Zero if there are none."""
-    sizes = values[values != 0]
-    sizes = np.sort(np.abs(sizes[:: len(sizes) // 2000 + 1]))
+    sizes = values[:: 2 * (len(values) // 4000) + 1]
+    if np.count_nonzero(sizes) < len(sizes) / 10:
+        sizes = values[values != 0]
+    sizes = np.sort(np.abs(sizes[sizes != 0]))
     return float(sizes[int(quantile * len(sizes))]) if len(sizes) else 0.0
 
 

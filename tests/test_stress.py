@@ -12,6 +12,8 @@ from tests.stress import cases, optimum, textbook
 from tests.stress.judge import judge, judge_bounds, judge_categories, outcome, solve
 
 FINE = ("certified", "refused")
+EXTREME = [450, 1371, 1447, 1918, 2960, 3192, 3846, 4361, 8241, 13010, 13935, 15098, 16954, 17206]
+EXTREME += [17630, 19566]
 
 
 @pytest.mark.parametrize("first", range(0, 400, 50))
@@ -29,10 +31,7 @@ def test_problems_that_hang_on_the_last_digit(seed):
     assert outcome(cases.plain(seed))[0] in FINE
 
 
-@pytest.mark.parametrize(
-    "seed",
-    [450, 1371, 1447, 1918, 2960, 3192, 3846, 4361, 8241, 13010, 13935, 15098, 16954, 17206, 17630, 19566],
-)  # fmt: skip
+@pytest.mark.parametrize("seed", EXTREME)
 def test_extreme_problems(seed):
     assert outcome(cases.draw(seed))[0] in FINE
 

@@ -66,6 +66,13 @@ class Certificate:
         return qp.at(qp.implied_C(self.point.beta)) if isinstance(qp, Budgeted) else qp
 
     @cached_property
+    def violations(self) -> Array:
+        """By how much each row's residual contradicts its multiplier."""
+        box, (beta, _, b, values) = self.box, self.point
+        r = box.residuals(values, b)
+        return box.violations(beta, r - box.d * beta if box.smooth else r)
+
+    @cached_property
     def noise(self) -> Array:
         """The size of the rounding error in each row's residual."""
         qp, (_, w, b, values) = self.problem, self.point

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -53,7 +53,8 @@ def evidence_of(certificate: Certificate, source: Source, sharp: bool) -> Eviden
     """From the values at hand, or else ``sharp``, with more digits on the rows that matter."""
     qp, (_, w, b, values), beta = certificate.problem, certificate.point, certificate.feasible
     space, level = qp.space, float(b.mean()) if len(b) else 0.0
-    f, low, rest = values + level, np.zeros(space.N), b - level
+    f, rest = values + level, b - level
+    low: Any = 0.0
     f_error = space.error(w) + U * np.abs(f)
     r, rounding = _residuals(qp, source, f, low, rest)
     if sharp and w.any():
@@ -62,19 +63,20 @@ def evidence_of(certificate: Certificate, source: Source, sharp: bool) -> Eviden
         points = points if space.explicit else np.union1d(points, np.flatnonzero(w))
         high, lower, error = space.sharp_values(w, points, source.X)
         f[points], lacking = two_sum(high, level)
-        low[points] = lacking + lower
+        low = np.bincount(points, lacking + lower, space.N)
         f_error[points] = error + U * np.abs(low[points])
         r, rounding = _residuals(qp, source, f, low, rest)
     elif sharp:
         f_error[:] = 0
 
-    c, mass = qp.per_point(beta), qp.per_point(np.abs(beta))
+    sizes = np.abs(beta)
+    mass = qp.per_point(sizes)
     if space.explicit:
         terms, moved = w * w, 0.0
         exposed, norm2_error = mass @ f_error, 0.0
     else:  # ‖w‖² = Σ wᵢ(fᵢ − level)
         terms, (moved, error) = w * (f + low), total(w)
-        exposed = (np.abs(c - w / 2) + 8 * U * mass) @ f_error
+        exposed = (np.abs(qp.per_point(beta) - w / 2) + 8 * U * mass) @ f_error
         norm2_error = np.abs(w) @ f_error
     norm2, sum_error = total(terms)
     sum_error += 3 * U * float(np.abs(terms).sum() + abs(level * moved))
@@ -95,7 +97,7 @@ def evidence_of(certificate: Certificate, source: Source, sharp: bool) -> Eviden
         norm2 - level * moved,
         linear,
         float(norm2_error + sum_error),
-        float(exposed + np.abs(beta) @ rounding + sum_error / 2 + linear_error),
+        float(exposed + sizes @ rounding + sum_error / 2 + linear_error),
         np.abs(qp.sums - sums[:, 0]) + sums[:, 1] + 2 * DATA * np.abs(qp.sums),
         np.abs(b),
         *_distance(certificate, mass, sharp),
@@ -104,9 +106,17 @@ def evidence_of(certificate: Certificate, source: Source, sharp: bool) -> Eviden
 
 def _residuals(qp: BoxQP, source: Source, f: Array, low: Array, rest: Array) -> tuple[Array, Array]:
     """r where f + low + rest is fitted, and the error that the subtractions and the targets add."""
-    first, small = qp.t - qp.per_row(f), source.remainder - qp.per_row(low)
-    r = first - by_group(rest, qp.group) + small
-    return r, U * (np.abs(first) + 2 * np.abs(r) + 3 * np.abs(small)) + source.doubt
+    r = qp.t - qp.per_row(f)
+    rounding = np.abs(r)
+    for part in (
+        -by_group(rest, qp.group),
+        qp.per_row(-low) if np.ndim(low) else 0,
+        source.remainder,
+    ):
+        if np.ndim(part):
+            r += part
+            rounding += np.abs(r) + np.abs(part)
+    return r, U * rounding + source.doubt
 
 
 def _distance(certificate: Certificate, mass: Array, sharp: bool) -> tuple[float, float]:

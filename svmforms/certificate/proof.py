@@ -14,13 +14,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from svmforms.arrays import Array
+from svmforms.arrays import Array, where
 from svmforms.certificate.estimates import Certificate, least_stretch
 from svmforms.certificate.evidence import DATA, Evidence
 from svmforms.precision.floats import U, total
 from svmforms.problems import BoxQP, Budgeted, Logistic, SparseLP
 
 NEAR = 1e-6  # of the margin's level: how far a row may be past it for a stretch to bring it back
+FEW_ROWS = 32  # among which one is sought to repair a sum
 STEEPEST = 750  # slope of the entropy between two floats
 
 
@@ -55,7 +56,7 @@ def _lagrangian(qp: BoxQP, found: Evidence) -> tuple[float, float]:
 
 
 def _slackness(qp: BoxQP, beta: Array, r: Array, error: Array) -> float:
-    """A bound on Σ (loss(r) − βr + ½dβ²), whose terms are greatest at an end of r's interval."""
+    """A bound on Σ (loss(r) − βr + ½dβ²), from both ends of each r's interval."""
     if isinstance(qp, Logistic):
         slopes = np.maximum(*(np.abs(qp.response(r + k * error) - beta) for k in (1, -1)))
         losses, priced, entropy = qp.losses(r), beta * r, qp.entropy(beta)
@@ -63,12 +64,13 @@ def _slackness(qp: BoxQP, beta: Array, r: Array, error: Array) -> float:
         return float((losses - priced - entropy).sum() + slopes @ error) + DATA * size
     if qp.smooth:
         r, error = r - qp.d * beta, error + DATA * np.abs(qp.d * beta)
-    gains = []
-    for push, room in (error + r, qp.hi - beta), (error - r, beta - qp.lo):
-        push = np.maximum(push, 0)
-        move = np.minimum(room, push / qp.d) if qp.smooth else room
-        gains.append(move * (push - qp.d * move / 2) if qp.smooth else move * push)
-    return float(np.maximum(*gains).sum()) * (1 + 3 * DATA + U * len(r))
+    excess = 0.0
+    for push, wall in (error + r, qp.hi), (error - r, qp.lo):
+        rows = where((push > 0) & (beta != wall))
+        push, room, d = push[rows], np.abs(wall[rows] - beta[rows]), qp.d[rows]
+        move = np.minimum(room, push / d) if qp.smooth else room
+        excess += float(move @ (push - d * move / 2))
+    return excess * (1 + 3 * DATA + U * len(r)) if np.isfinite(r).all() else np.inf
 
 
 def _repair(box: BoxQP, found: Evidence) -> tuple[float, float]:
@@ -77,18 +79,19 @@ def _repair(box: BoxQP, found: Evidence) -> tuple[float, float]:
     A group with no room in some direction has a ν at the end of its range, to within rounding.
     """
     beta, cost, moved = found.beta, 0.0, 0.0
-    for rows, lack in zip(box.members, found.lack, strict=True):
+    for g, lack in enumerate(found.lack):
         if not lack:
             continue
-        slope = np.abs(found.r - box.d * beta if box.smooth else found.r)[rows] + found.error[rows]
-        lengths = box.per_row(box.space.lengths)[rows]
-        slope += STEEPEST if isinstance(box, Logistic) else box.d[rows] * lack
-        harm = slope + lack * lengths**2
-        rooms = (box.hi - beta)[rows], (beta - box.lo)[rows]
-        best = [np.where(room >= 2 * lack, harm, np.inf).argmin() for room in rooms]
-        chosen = [j for j, room in zip(best, rooms, strict=True) if room[j] >= 2 * lack]
-        some = chosen if len(chosen) == 2 else slice(None)
-        cost, moved = cost + lack * slope[some].max(), moved + lack * lengths[some].max()
+        own = box.group == g if len(found.lack) > 1 else True
+        rises, falls = own & (beta <= box.hi - 2 * lack), own & (beta >= box.lo + 2 * lack)
+        free = np.flatnonzero(rises & falls)[:FEW_ROWS]
+        for rows in [free] if len(free) else map(np.flatnonzero, (rises, falls)):
+            sure, rows = len(rows) > 0, rows if len(rows) else np.flatnonzero(box.group == g)
+            slope = np.abs(found.r[rows] - box.d[rows] * beta[rows]) + found.error[rows]
+            slope += STEEPEST if isinstance(box, Logistic) else box.d[rows] * lack
+            lengths = box.space.lengths[box.points(rows)]
+            some = (slope + lack * lengths**2).argmin() if sure else slice(None)
+            cost, moved = cost + lack * slope[some].max(), moved + lack * lengths[some].max()
     return cost, moved
 
 

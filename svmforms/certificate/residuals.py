@@ -7,13 +7,14 @@ taken as the least that its margin needs, so a soft margin is always primal feas
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from svmforms.arrays import EPS, Array, either
 from svmforms.certificate.estimates import Certificate
 from svmforms.certificate.report import DUAL, PRIMAL, SLACKNESS, STATIONARITY, Residual
-from svmforms.problems import Budgeted, SparseLP
+from svmforms.problems import Budgeted, Logistic, SparseLP
 from svmforms.spaces import FeatureSpace
 
 ROUNDING = 32  # times the typical rounding error: what is not held against a candidate
@@ -24,16 +25,24 @@ def kkt_residuals(certificate: Certificate, signs: Array, tube: bool) -> Iterato
 
     With ``tube``, the formulas are those of a regression.
     """
-    qp, (beta, _, b, values) = certificate.box, certificate.point
-    size = np.minimum((np.abs(beta).max() or 1.0) * qp.per_row(qp.space.shares), qp.hi - qp.lo)
-    size, reach = size + 1e-300, qp.reach(b)
-    r, noise = qp.residuals(values, b), ROUNDING * certificate.noise
+    whole, (all_beta, _, b, values) = certificate.box, certificate.point
+    reach, all_noise = whole.reach(b), ROUNDING * certificate.noise
+    # Only a row that is out of its box, or contradicts its multiplier, has any residual.
+    suspect = ~(certificate.violations <= all_noise) | (all_beta < whole.lo) | (all_beta > whole.hi)
+    rows = np.flatnonzero(suspect | isinstance(whole, Logistic))
+    points, beta, noise, signs = whole.points(rows), all_beta[rows], all_noise[rows], signs[rows]
+    qp = replace(
+        whole,
+        samples=points,
+        **{k: getattr(whole, k)[rows] for k in ("t", "lo", "hi", "d", "group")},
+    )
+    size = np.minimum((np.abs(all_beta).max() or 1.0) * qp.space.shares[points], qp.hi - qp.lo)
+    r, size = qp.residuals(values, b), size + 1e-300
 
     def by_row(condition: str, formula: str, residual: Array) -> Residual:
-        worst = np.maximum(residual, 0) if qp.samples is None else np.zeros(qp.space.N)
-        if qp.samples is not None:
-            np.maximum.at(worst, qp.samples, residual)
-        return Residual(condition, formula, worst.astype(np.float32), "rows")
+        worst = np.zeros(qp.space.N, np.float32)
+        np.maximum.at(worst, points, residual.astype(np.float32))
+        return Residual(condition, formula, worst, "rows")
 
     above, below = (r - noise) / reach, (-r - noise) / reach
     unbounded = isinstance(certificate.problem, Budgeted) and certificate.problem.budget == 0
@@ -44,7 +53,7 @@ def kkt_residuals(certificate: Certificate, signs: Array, tube: bool) -> Iterato
         yield Residual(PRIMAL, f"{formula}, slack ≥ 0", np.zeros(1))
 
     yield by_row(DUAL, "α within its bounds", np.maximum(qp.lo - beta, beta - qp.hi) / size)
-    lack, mass = qp.shortfall(beta), float(np.abs(beta).sum()) or 1.0
+    lack, mass = whole.shortfall(all_beta), float(np.abs(all_beta).sum()) or 1.0
     balance = "Σ (α* − α)" if tube else "Σ α y"
     formula = f"{balance} = 0" if abs(qp.sums.sum()) <= EPS * mass else f"{balance} at its total"
     if len(lack):
@@ -53,10 +62,10 @@ def kkt_residuals(certificate: Certificate, signs: Array, tube: bool) -> Iterato
         yield Residual(DUAL, "Σ α at its total (ν)", np.abs(np.diff(lack)) / mass)
 
     yield from _weights(certificate, "Σ (α* − α) x" if tube else "Σ α y x")
-    if qp.smooth:
+    if whole.smooth:
         off = np.maximum(qp.response(r - noise) - beta, beta - qp.response(r + noise))
         yield by_row(STATIONARITY, "α = the slope of the loss", off / size)
-        beyond = r - qp.d * beta if qp.d[0] else np.zeros_like(r)
+        beyond = r - qp.d * beta if whole.d[0] else np.zeros_like(r)
         above, below = (beyond - noise) / reach, (-beyond - noise) / reach
     rising = np.minimum((qp.hi - beta) / size, above)
     falling = np.minimum((beta - qp.lo) / size, below)
@@ -68,9 +77,9 @@ def kkt_residuals(certificate: Certificate, signs: Array, tube: bool) -> Iterato
     if isinstance(certificate.problem, Budgeted) and not unbounded:
         budget, weights = certificate.problem.budget, certificate.problem.weights
         over = certificate.problem.spent(values, b) - budget
-        yield Residual(PRIMAL, "Σ z ≤ B", np.maximum([over - weights @ noise], 0) / budget)
+        yield Residual(PRIMAL, "Σ z ≤ B", np.maximum([over - weights @ all_noise], 0) / budget)
         yield Residual(
-            SLACKNESS, "μ (B − Σ z) = 0", np.maximum([-over - weights @ noise], 0) / budget
+            SLACKNESS, "μ (B − Σ z) = 0", np.maximum([-over - weights @ all_noise], 0) / budget
         )
 
 

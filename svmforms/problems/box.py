@@ -135,6 +135,10 @@ class BoxQP:
             return np.minimum(np.maximum(beta, self.lo, out=beta), self.hi, out=beta)
         return either(r > 0, self.hi, self.lo)
 
+    def violations(self, beta: Array, r: Array) -> Array:
+        """What the dual gains per unit of each β's better move. At the optimum none is positive."""
+        return np.maximum(either(beta < self.hi, r, -np.inf), either(beta > self.lo, -r, -np.inf))
+
     def curved(self, beta: Array) -> tuple[Array, Array]:
         """Where a smooth loss with the slopes β is curved, and one over its second derivative."""
         rows = ((self.lo < beta) & (beta < self.hi)).nonzero()[0]

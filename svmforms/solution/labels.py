@@ -22,4 +22,5 @@ def levelled(f: Array, tie: float) -> Array:
     Rounding differs from one batch of rows to another, and must not decide a label.
     """
     top = f.max(axis=1, keepdims=True) if f.ndim == 2 else 0.0
-    return np.where(np.abs(f - top) <= tie, top, f) if tie else f
+    tied = (f >= top - tie) & (f <= top + tie)
+    return np.where(tied, top, f) if tied.any() else f

@@ -14,7 +14,6 @@ from svmforms.certificate.evidence import evidence_of
 from svmforms.certificate.proof import Bounds, bounds_of
 from svmforms.certificate.residuals import ROUNDING
 from svmforms.problems import Budgeted, Logistic
-from svmforms.solvers.polish.active_set import violations
 from svmforms.solvers.polish.bands import finished
 from svmforms.solving.answer import Details, Named, Places, Trained
 from svmforms.solving.results import losses_of
@@ -73,16 +72,12 @@ class BoxAnswer:
         return self if enough or hopeless or self.sharp else replace(self, sharp=True)
 
     @cached_property
-    def _violations(self) -> Array:
-        """By how much each row's residual contradicts its multiplier."""
-        box, (beta, _, b, values) = self.certificate.box, self.certificate.point
-        r = box.residuals(values, b)
-        return violations(box, beta, r - box.d * beta) if not isinstance(box, Logistic) else 0 * r
-
-    @cached_property
     def _contradiction(self) -> float:
         """The largest violation that rounding does not explain."""
-        return float((self._violations - ROUNDING * self.certificate.noise).max(initial=0))
+        certificate = self.certificate
+        if isinstance(certificate.problem, Logistic):  # no multiplier of its is at a bound
+            return 0.0
+        return float((certificate.violations - ROUNDING * certificate.noise).max(initial=0))
 
     @cached_property
     def error(self) -> float:
@@ -102,7 +97,7 @@ class BoxAnswer:
             return 0.0
         inner = qp.space.values(qp.space.combine(np.ones(1), np.zeros(1, dtype=int)))
         spread = np.abs(beta).sum() * (qp.space.diagonal - 2 * inner + inner[0]).max()
-        doubts = self._violations + certificate.noise
+        doubts = certificate.violations + certificate.noise
         contested = np.count_nonzero(doubts > 0) > len(b)  # one row in each group only sets b
         return float(doubts.max() / spread) if contested and spread > 0 and values.any() else 0.0
 

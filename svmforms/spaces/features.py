@@ -13,7 +13,6 @@ from svmforms.arrays import (
     Matrix,
     column_moments,
     dense,
-    either,
     geometric_means,
     most_terms,
     shifted,
@@ -109,20 +108,29 @@ class FeatureSpace(Space):
         return float(v @ v)
 
     def noise(self, w: Array) -> Array:
-        terms, usual = self._terms(w)
-        return EPS * either(terms > OUTSIZED * usual, terms, usual)
+        usual, rows, terms = self._outsized(w)
+        noise = np.full(self.N, EPS * usual)
+        noise[rows] = EPS * np.maximum(terms, usual)
+        return noise
 
-    def _terms(self, w: Array) -> tuple[Array, float]:
-        """Bounds on Σⱼ|xⱼwⱼ|, which are tight for outsized rows; and its usual size."""
-        terms, usual = self.lengths * np.sqrt(w @ w), float(self.scale @ np.abs(w))
-        if terms.max() > OUTSIZED * usual:
-            rows = np.flatnonzero(terms > OUTSIZED * usual)
-            for part in np.array_split(rows, 1 + len(rows) // self._step):
-                terms[part] = abs(take(self.X, part)) @ np.abs(w)
-        return terms, usual
+    @cached_property
+    def _longest(self) -> float:
+        return float(self.diagonal.max()) ** 0.5
+
+    def _outsized(self, w: Array) -> tuple[float, Array, Array]:
+        """The usual size of Σⱼ|xⱼwⱼ|, the rows where it may be far larger, and its value there."""
+        usual, norm = float(self.scale @ np.abs(w)), float(w @ w) ** 0.5
+        if not self._longest * norm > OUTSIZED * usual:
+            return usual, np.empty(0, np.intp), np.empty(0)
+        rows = np.flatnonzero(self.lengths * norm > OUTSIZED * usual)
+        parts = np.array_split(rows, 1 + len(rows) // self._step)
+        return usual, rows, np.concatenate([abs(take(self.X, at)) @ np.abs(w) for at in parts])
 
     def error(self, w: Array) -> Array:
-        return U * (most_terms(self.X) + self.roundings) * self._terms(w)[0] + self.blur @ np.abs(w)
+        rounding, (_, rows, terms) = U * (most_terms(self.X) + self.roundings), self._outsized(w)
+        error = self.lengths * (rounding * float(w @ w) ** 0.5)  # by Cauchy and Schwarz
+        error[rows] = rounding * terms
+        return error + self.blur @ np.abs(w) if self.roundings else error
 
     def sharp_values(self, w: Array, points: Array, X: Matrix | None) -> Split:
         rows = take(self.X, points)

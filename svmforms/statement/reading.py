@@ -85,7 +85,8 @@ class Reading:
         """
         program, standard = self.program, self.standard
         counts = np.bincount(program.A.indices, minlength=len(program.q))
-        local = counts <= np.clip(standard.sizes, 2, MOST_ROWS)
+        sizes, N = standard.sizes, self.statement.training.data.N
+        local = counts <= np.clip(sizes if N > 4 else sizes + 4 * (sizes == N), 2, MOST_ROWS)
         local[: standard.unknowns] = False
         return local & (row_lengths(program.P) <= 1) if standard.has_forms else local
 

@@ -5,11 +5,12 @@ import pandas as pd
 import pytest
 from scipy import sparse
 from sklearn.base import clone
+from sklearn.datasets import load_iris
 from sklearn.exceptions import ConvergenceWarning, NotFittedError
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import FunctionTransformer, StandardScaler, TargetEncoder
 from sklearn.svm import SVC, SVR, LinearSVC, NuSVC, NuSVR
 
 import svmforms as sf
@@ -174,3 +175,23 @@ def test_refusals():
         fitted_audit(LinearSVC(penalty="l1"), X, y)
     with pytest.raises(sf.IndefiniteKernelError, match="no duality gap"):
         fitted_audit(SVC(kernel="sigmoid"), X, y)
+
+
+def test_a_step_that_fits_and_transforms_differently_is_refused():
+    class Shifting(FunctionTransformer):
+        def fit_transform(self, X, y=None):
+            return X + y[:, None]
+
+    X, y = sf.datasets.overlapping(60)
+    for step, table in (Shifting(), X), (TargetEncoder(), np.round(3 * X)):
+        model = make_pipeline(step, LinearSVC()).fit(table, y)
+        with pytest.raises(ValueError, match="other features in fit_transform"):
+            sf.audit(model, table, y)
+
+
+def test_at_a_huge_c_the_gap_is_put_down_to_c():
+    X, y = load_iris(return_X_y=True)
+    X, y = X[:100, 2:], y[:100]
+    report = sf.audit(SVC(C=1e10, kernel="linear").fit(X, y), X, y, tol=1e-8)
+    assert report.distance < 1e-6 and not report.ok
+    assert "C times that slack" in str(report) and "not fitted on" not in str(report)

@@ -218,3 +218,19 @@ def test_progress_is_one_bar_when_asked_for(capsys):
 def test_mistakes_are_named(changes, error, cause):
     with pytest.raises(error, match=cause):
         sf.tune(**{"form": FORM, "X": X, "y": y, "grid": {"C": [1]}} | changes)
+
+
+def test_groups_in_another_order_are_refused():
+    X, y = sf.datasets.moons(60)
+    groups = pd.Series(np.arange(60) // 6).sample(frac=1, random_state=0)
+    with pytest.raises(ValueError, match="groups has the rows of X in another order"):
+        sf.tune(sf.CSVC(), pd.DataFrame(X), y, {"C": [1]}, cv=GroupKFold(4), groups=groups)
+
+
+def test_a_scorer_that_takes_no_weights_still_leaves_out_rows_of_weight_zero():
+    (X, y), weights = sf.datasets.mexican_hat(60), np.r_[0, np.linspace(1, 2, 59)]
+    y[0], train, test = 1e6, np.arange(30, 60), np.arange(30)
+    how = {"scoring": "neg_max_error", "sample_weight": weights, "cv": [(train, test)]}
+    f = sf.EpsilonSVR().solve(X[train], y[train], weights[train]).predict(X[1:30])
+    score = sf.tune(sf.EpsilonSVR(), X, y, {"C": [1]}, **how).best_score
+    assert score == pytest.approx(-np.abs(f - y[1:30]).max())

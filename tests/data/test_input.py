@@ -1,7 +1,10 @@
 """Data as users hold it gives the result of a clean array."""
 
+import pickle
+
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from scipy import sparse
 
@@ -111,3 +114,20 @@ def test_repeated_sparse_entries_are_summed_in_a_copy():
         sf.CSVC(kernel=sf.RBF()).solve(X, y).fitted,
     )
     assert matrix.nnz == 120
+
+
+def test_an_arrow_table():
+    X, y = sf.datasets.moons()
+    table = pa.table({"a": X[:, 0], "b": X[:, 1]})
+    sol = sf.CSVC().solve(table, y)
+    assert sol.data.columns == ("a", "b")
+    assert list(sol.predict(table.slice(0, 3))) == list(sf.CSVC().solve(X, y).predict(X[:3]))
+
+
+def test_a_missing_value_as_a_column_name():
+    X, y = sf.datasets.moons()
+    frame = pd.DataFrame(X, columns=[1.0, np.nan])
+    sol = pickle.loads(pickle.dumps(sf.CSVC().solve(frame, y)))
+    assert list(sol.predict(frame)) == list(sol.predict(X))
+    with pytest.raises(ValueError, match="reordered"):
+        sol.predict(frame.iloc[:, ::-1])

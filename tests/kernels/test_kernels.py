@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from scipy import integrate, sparse
 from sklearn.metrics import pairwise
+from sklearn.metrics.pairwise import linear_kernel
 
 import svmforms as sf
 from tests.support import (
@@ -165,3 +166,25 @@ def test_with_an_intercept_the_centred_matrix_decides(side):
     solution = sf.CSVC(kernel=distance).solve(X, y, side=side)
     expected = sf.CSVC(kernel=2 * sf.Linear()).solve(X, y)
     assert_close(solution.decision_function(NEW), expected.decision_function(NEW))
+
+
+@pytest.mark.parametrize("square", [np.square, lambda X, power=2: X**power])
+def test_a_feature_map_with_an_optional_argument(square):
+    assert_close(sf.CSVC(kernel=square).solve(X, y).w, sf.CSVC().solve(X**2, y).w)
+    assert isinstance(sf.CSVC(kernel=linear_kernel).kernel, sf.kernels.Function)
+
+
+@pytest.mark.parametrize("rows", [2, 3, 30])
+@pytest.mark.parametrize(
+    "h",
+    [
+        lambda x: [x[0] ** 2, x[1] ** 2, x[0] * x[1]],
+        lambda x: np.append(x, x @ x),
+        lambda x: x / np.linalg.norm(x),
+    ],
+)
+def test_a_feature_map_for_one_point_at_a_time_is_told_so(h, rows):
+    points, labels = np.random.default_rng(0).normal(size=(rows, 2)), np.arange(rows) % 2
+    with pytest.raises(ValueError, match="one point at a time"):
+        sf.CSVC(kernel=h).solve(points, labels)
+    assert sf.CSVC(kernel=lambda X: np.apply_along_axis(h, 1, X)).solve(points, labels).certified

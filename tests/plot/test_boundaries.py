@@ -8,6 +8,8 @@ from hypothesis import strategies as st
 from matplotlib.figure import Figure
 from scipy import sparse
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.svm import SVC
 
 import svmforms as sf
 from svmforms import plot, zoo
@@ -188,3 +190,21 @@ def test_large_data_are_thinned_and_may_be_passed_in(monkeypatch):
     assert same_points(drawn(ax, "margin"), points[sol.categories.margin])
     assert f"past the margin's edge ({len(sol.categories.violating):,})" in legend(ax)
     assert len(drawn(plot.kkt(sol), "allowed"))
+
+
+@pytest.mark.parametrize("fit", [SVC(kernel="linear").fit, sf.CSVC().solve])
+def test_another_model_with_its_columns_in_another_order(fit):
+    X, y = sf.datasets.overlapping(60)
+    frame = pd.DataFrame({"a": 3 * X[:, 0] + 5, "b": X[:, 1]})
+    other = fit(frame[["b", "a"]], y)
+    ax = plot.boundary(sf.CSVC().solve(frame, y), others={"other": other})
+    (line,) = [line for line in ax.lines if line.get_gid() == "other"]
+    drawn = pd.DataFrame(line.get_xydata(), columns=["a", "b"])
+    assert np.abs(other.decision_function(drawn[["b", "a"]])).max() < 1e-6
+
+
+def test_another_model_without_a_decision_function():
+    other = KNeighborsClassifier(1).fit([[-1, 0], [1, 0]], ["left", "right"])
+    ax = plot.boundary(sf.CSVC().solve(*sf.datasets.overlapping(60)), others={"1-NN": other})
+    (line,) = [line for line in ax.lines if line.get_gid() == "other"]
+    assert np.abs(line.get_xdata()).max() < 0.1

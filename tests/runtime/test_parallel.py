@@ -1,7 +1,9 @@
 """Threads, joblib workers and a Dask cluster all give the serial results."""
 
 import os
+import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 import joblib
@@ -9,10 +11,10 @@ import psutil
 import pytest
 from distributed import Client, LocalCluster
 from numpy.testing import assert_allclose
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController, threadpool_info, threadpool_limits
 
 import svmforms as sf
-from svmforms.runtime import jobs
+from svmforms.runtime import jobs, threads
 from tests.user_forms import Watched, blas_limit, blobs, die_once, mean_f, note_process
 
 X, y = blobs(100, k=5)
@@ -108,3 +110,38 @@ def test_an_interrupt_stops_the_whole_loop(work, n_jobs):
     with threadpool_limits(2), pytest.raises(KeyboardInterrupt):
         work(Watched(kernel=sf.RBF(), hook=interrupt), n_jobs=n_jobs)
     assert len(solves) <= 3  # the other thread may have begun a fold's two solves
+
+
+def test_overlapping_solves_give_the_threads_back():
+    def counts():
+        return [pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"]
+
+    def solve(pause):
+        return sf.CSVC(kernel=lambda X: (time.sleep(pause), X)[1]).solve(X, y < 2)
+
+    def limited():
+        with threadpool_limits(1):
+            return counts()
+
+    before = counts()
+    with ThreadPoolExecutor(2) as pool:
+        pool.submit(solve, 0.05)
+        time.sleep(0.05)
+        pool.submit(solve, 0.1).result()
+        assert counts() == before
+        assert set(ThreadPoolExecutor(1).submit(limited).result()) == {1}
+
+
+def test_all_cores_are_used_where_no_blas_is_known(monkeypatch):
+    def whose(part):
+        time.sleep(0.05)
+        return threading.get_ident()
+
+    monkeypatch.setattr(threads, "_blas", lambda: ThreadpoolController().select(user_api="none"))
+    monkeypatch.setattr(joblib, "cpu_count", lambda: 3)
+    assert len(set(threads.spread(whose, 6, 1))) == 3
+
+
+def test_the_multiprocessing_backend():
+    with joblib.parallel_config("multiprocessing"):
+        assert_allclose(tuned(n_jobs=2), tuned(n_jobs=1), atol=1e-12)

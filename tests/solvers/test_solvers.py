@@ -7,10 +7,12 @@ import tracemalloc
 import numpy as np
 import pytest
 from scipy import sparse
+from sklearn.metrics.pairwise import rbf_kernel
 
 import svmforms as sf
 from benchmarks.problems import problem
 from svmforms.solvers.monitor import Monitor
+from svmforms.solvers.simplex import highs
 from tests import hard_cases
 from tests.support import (
     FORMS,
@@ -234,3 +236,18 @@ def test_a_weighted_budget_keeps_the_whole_interval_of_b():
     low, high = form.solve(np.repeat(X, s), np.repeat(y, s)).b_interval
     assert low < high
     assert form.solve(X, y, s).b_interval == pytest.approx((low, high))
+
+
+def test_highs_is_given_entries_that_it_takes():
+    X = np.random.default_rng(0).normal(size=(2100, 30))
+    assert sf.SparseSVC().solve(rbf_kernel(X, X[:50], gamma=2), X[:, 0] > 0).certified
+
+
+def test_each_status_of_highs_is_read():
+    cost, free, row = np.ones(1), (-np.inf, np.inf), np.ones((1, 1))
+    assert highs.minimise(cost, free, row, (2, 3)).x == pytest.approx([2])
+    assert highs.minimise(cost, free, row, (-np.inf, 3)) is None
+    with pytest.raises(sf.NotCertifiedError, match="Infeasible"):
+        highs.minimise(cost, (0, 1), row, (2, 3))
+    with pytest.raises(sf.NotCertifiedError, match="refused the program"):
+        highs.minimise(cost, free, 1e16 * row, (2, 3))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from svmforms.arrays import Array, either
+from svmforms.arrays import EPS, Array, either
 from svmforms.certificate.estimates import residual_noise
 from svmforms.problems import BoxQP
 from svmforms.solvers.monitor import Monitor
@@ -13,11 +13,6 @@ from svmforms.solvers.systems import System, factorise
 WORK = 3e11  # floating-point operations allowed for moving one bound at a time
 
 State = tuple[Array, Array, Array]
-
-
-def violations(qp: BoxQP, beta: Array, r: Array) -> Array:
-    """How much the dual gains per unit of each β's better move. At the optimum none is positive."""
-    return np.maximum(either(beta < qp.hi, r, -np.inf), either(beta > qp.lo, -r, -np.inf))
 
 
 class ActiveSet:
@@ -160,10 +155,16 @@ class ActiveSet:
         for done in range(9):
             r = self._residuals(beta, w, b)
             error = (np.abs(r) / residual_noise(qp, w, b))[system.independent].max(initial=0)
-            if done == 8 or (done >= 2 and not 4 < error < previous / 4):
+            lack = qp.shortfall(beta)
+            worst = (
+                max(error, np.abs(lack).max(initial=0) / (EPS * np.abs(beta).sum() + 1e-300))
+                if done
+                else np.inf
+            )
+            if done == 8 or (done >= 2 and not 4 < worst < previous / 4):
                 break
-            previous = error if done else np.inf
-            dbeta, dw, db = system.solve(r[rows], qp.combine(beta) - w, qp.shortfall(beta))
+            previous = worst
+            dbeta, dw, db = system.solve(r[rows], qp.combine(beta) - w, lack)
             beta[rows] += dbeta
             w, b = w + dw if qp.space.explicit else qp.combine(beta), b + db
         self.slop = max(16, min(2 * error, 400))
@@ -175,7 +176,7 @@ class ActiveSet:
     def _excess(self, r: Array) -> Array:
         """Each row's violation beyond what rounding explains."""
         noise = residual_noise(self.qp, self.w, self.b)
-        return violations(self.qp, self.beta, r) - self.slop * noise
+        return self.qp.violations(self.beta, r) - self.slop * noise
 
     def _clipped(self, beta: Array) -> tuple[Array, Array]:
         """β with whatever is past a bound, or within rounding of one, put on it; and where."""

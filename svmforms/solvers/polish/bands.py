@@ -11,7 +11,7 @@ from svmforms.certificate import Certificate, certify
 from svmforms.problems import BoxQP, Point
 from svmforms.solvers.interior.mehrotra import interior_point
 from svmforms.solvers.monitor import Monitor
-from svmforms.solvers.polish.active_set import ActiveSet, violations
+from svmforms.solvers.polish.active_set import ActiveSet
 from svmforms.spaces import Use
 
 EXACT = 1e-12  # a gap that no further work is spent on
@@ -77,13 +77,14 @@ def crowded(qp: BoxQP, point: Point) -> bool:
 
 
 def _within_rounding(certificate: Certificate) -> bool:
-    return not _violators(certificate.box, certificate, 100).any()
+    return not (certificate.violations > 1600 * certificate.noise).any()
 
 
-def _violators(qp: BoxQP, certificate: Certificate, slop: float = 1) -> Array:
+def _violators(aim: BoxQP, certificate: Certificate) -> Array:
     beta, _, b, values = certificate.point
-    r = qp.residuals(values, b) - qp.d * beta
-    return violations(qp, beta, r) > slop * 16 * certificate.noise
+    if aim is certificate.problem:
+        return certificate.violations > 16 * certificate.noise
+    return aim.violations(beta, aim.residuals(values, b) - aim.d * beta) > 16 * certificate.noise
 
 
 def _on_bands(
@@ -152,7 +153,7 @@ def _band(qp: BoxQP, beta: Array, r: Array) -> Array:
     """The free rows, those on the wrong side of their bound, and the nearest of the rest."""
     if len(qp) <= WHOLE:
         return np.ones(len(qp), dtype=bool)
-    distance = np.maximum(-violations(qp, beta, r), 0)
+    distance = np.maximum(-qp.violations(beta, r), 0)
     in_band = np.zeros(len(qp), dtype=bool)
     for rows in qp.parts:
         part = distance[rows]
