@@ -10,10 +10,12 @@ import numpy as np
 
 from svmforms.arrays import EPS, Array
 from svmforms.predictors import LongExpansion
-from svmforms.problems import BoxQP, Budgeted, Point, SparseLP
+from svmforms.problems import BoxQP, Budgeted, Logistic, Point, SparseLP
 
 if TYPE_CHECKING:
     from svmforms.certificate.evidence import Evidence
+
+ROUNDING = 32  # times the typical rounding error: what is not held against a candidate
 
 
 def relative_gap(upper: float, lower: float) -> float:
@@ -71,6 +73,13 @@ class Certificate:
         box, (beta, _, b, values) = self.box, self.point
         r = box.residuals(values, b)
         return box.violations(beta, r - box.d * beta if box.smooth else r)
+
+    @cached_property
+    def contradiction(self) -> float:
+        """The largest violation that rounding does not explain."""
+        if isinstance(self.problem, Logistic):  # no multiplier of its is at a bound
+            return 0.0
+        return float((self.violations - ROUNDING * self.noise).max(initial=0))
 
     @cached_property
     def noise(self) -> Array:

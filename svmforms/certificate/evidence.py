@@ -108,11 +108,8 @@ def _residuals(qp: BoxQP, source: Source, f: Array, low: Array, rest: Array) -> 
     """r where f + low + rest is fitted, and the error that the subtractions and the targets add."""
     r = qp.t - qp.per_row(f)
     rounding = np.abs(r)
-    for part in (
-        -by_group(rest, qp.group),
-        qp.per_row(-low) if np.ndim(low) else 0,
-        source.remainder,
-    ):
+    lows = qp.per_row(low) if np.ndim(low) else 0
+    for part in -by_group(rest, qp.group), -lows, source.remainder:
         if np.ndim(part):
             r += part
             rounding += np.abs(r) + np.abs(part)

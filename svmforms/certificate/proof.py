@@ -16,9 +16,10 @@ import numpy as np
 
 from svmforms.arrays import Array, where
 from svmforms.certificate.estimates import Certificate, least_stretch
-from svmforms.certificate.evidence import DATA, Evidence
+from svmforms.certificate.evidence import DATA, Evidence, evidence_of
 from svmforms.precision.floats import U, total
 from svmforms.problems import BoxQP, Budgeted, Logistic, SparseLP
+from svmforms.problems.margin import Source
 
 NEAR = 1e-6  # of the margin's level: how far a row may be past it for a stretch to bring it back
 FEW_ROWS = 32  # among which one is sought to repair a sum
@@ -26,19 +27,27 @@ STEEPEST = 750  # slope of the entropy between two floats
 
 
 class Bounds(NamedTuple):
-    """lower ≤ optimum ≤ upper. That is ``proved`` unless a budget is met only to rounding."""
+    """lower ≤ optimum ≤ upper.
+
+    That is ``proved`` unless a budget is met, or the optimum is zero, only to within rounding.
+    """
 
     upper: float
     lower: float
     proved: bool = True
 
 
-def bounds_of(certificate: Certificate, found: Evidence) -> Bounds:
-    """What the evidence proves."""
-    bounds = _bounds(certificate.problem, certificate, found)
-    upper, lower = np.nan_to_num(bounds.upper, nan=np.inf, posinf=np.inf), bounds.lower
-    feasible = certificate.lower > -np.inf and lower == lower
-    return Bounds(float(upper), float(lower) if feasible else -np.inf, bounds.proved)
+def bounds_of(certificate: Certificate, source: Source, sharp: bool) -> Bounds:
+    """What the candidate proves: from its float64 values, or ``sharp``, with more digits."""
+    with np.errstate(all="ignore"):
+        found = certificate.evidence or evidence_of(certificate, source, sharp)
+        upper, lower, proved = _bounds(certificate.problem, certificate, found)
+    if upper == 0 < -lower < (64 * DATA * certificate.terms) ** 2:
+        return Bounds(0.0, 0.0, proved=False)
+    feasible = certificate.lower > -np.inf and not np.isnan(lower)
+    return Bounds(
+        np.inf if np.isnan(upper) else float(upper), float(lower) if feasible else -np.inf, proved
+    )
 
 
 def _lagrangian(qp: BoxQP, found: Evidence) -> tuple[float, float]:

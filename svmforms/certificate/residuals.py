@@ -12,12 +12,10 @@ from dataclasses import replace
 import numpy as np
 
 from svmforms.arrays import EPS, Array, either
-from svmforms.certificate.estimates import Certificate
+from svmforms.certificate.estimates import ROUNDING, Certificate
 from svmforms.certificate.report import DUAL, PRIMAL, SLACKNESS, STATIONARITY, Residual
 from svmforms.problems import Budgeted, Logistic, SparseLP
 from svmforms.spaces import FeatureSpace
-
-ROUNDING = 32  # times the typical rounding error: what is not held against a candidate
 
 
 def kkt_residuals(certificate: Certificate, signs: Array, tube: bool) -> Iterator[Residual]:
@@ -31,11 +29,8 @@ def kkt_residuals(certificate: Certificate, signs: Array, tube: bool) -> Iterato
     suspect = ~(certificate.violations <= all_noise) | (all_beta < whole.lo) | (all_beta > whole.hi)
     rows = np.flatnonzero(suspect | isinstance(whole, Logistic))
     points, beta, noise, signs = whole.points(rows), all_beta[rows], all_noise[rows], signs[rows]
-    qp = replace(
-        whole,
-        samples=points,
-        **{k: getattr(whole, k)[rows] for k in ("t", "lo", "hi", "d", "group")},
-    )
+    parts = {name: getattr(whole, name)[rows] for name in ("t", "lo", "hi", "d", "group")}
+    qp = replace(whole, samples=points, **parts)
     size = np.minimum((np.abs(all_beta).max() or 1.0) * qp.space.shares[points], qp.hi - qp.lo)
     r, size = qp.residuals(values, b), size + 1e-300
 
@@ -104,3 +99,17 @@ def _weights(certificate: Certificate, v_formula: str) -> Iterator[Residual]:
     size = np.maximum(max(np.abs(w).max(), np.abs(v).max(), 1e-300), least)
     off = np.maximum(np.abs(v - w) - noise, 0) / size
     yield Residual(STATIONARITY, f"w = {v_formula}", off, "features")
+
+
+def blur(certificate: Certificate) -> float:
+    """How uncertain the rows on the margin are, against the most that f can vary at all.
+
+    Where f is nearly constant, residuals that are tiny beside the margin may still decide w.
+    """
+    qp, (beta, _, b, values) = certificate.problem, certificate.point
+    if certificate.evidence or qp.smooth or np.ptp(values) > 1e-6 * qp.reach(b):
+        return 0.0
+    spread = np.abs(beta).sum() * qp.space.spread
+    doubts = certificate.violations + certificate.noise
+    contested = np.count_nonzero(doubts > 0) > len(b)  # one row in each group only sets b
+    return float(doubts.max() / spread) if contested and spread > 0 and values.any() else 0.0

@@ -17,9 +17,7 @@ from svmforms.duality.derive import require_formulation
 from svmforms.duality.problems import Problem, problems
 from svmforms.errors import Interval, require
 from svmforms.formulations.base import Formulation
-from svmforms.internals.of_cvxpy import (
-    kind_of,
-)
+from svmforms.internals.of_cvxpy import kind_of
 from svmforms.runtime.threads import own_threads
 from svmforms.statement.admission import textbook_primal
 from svmforms.statement.program import Program

@@ -14,10 +14,7 @@ from scipy import sparse
 
 from svmforms.arrays import dense
 from svmforms.data import Data
-from svmforms.internals.of_cvxpy import (
-    is_linear,
-    kind_of,
-)
+from svmforms.internals.of_cvxpy import is_linear, kind_of
 from svmforms.lagrangian import notation
 from svmforms.lagrangian.affine import Affine, Applied, Term, Unknown, ones, summing
 from svmforms.lagrangian.constants import Constants, NotDerivableError

@@ -11,9 +11,7 @@ from typing import Any
 import numpy as np
 
 from svmforms.data import Data, Task, read_data, read_matrix
-from svmforms.internals.of_cvxpy import (
-    assign,
-)
+from svmforms.internals.of_cvxpy import assign
 from svmforms.kernels import Kernel, Linear
 from svmforms.lagrangian.constants import NotDerivableError, feature_names
 from svmforms.lagrangian.derivation import DerivedDual

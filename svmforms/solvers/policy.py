@@ -43,6 +43,7 @@ LAST_RESORT = 2_000_000  # entries of a box problem that it is given when the ot
 
 # Many digits
 PRECISE_WORK = 5e7  # operations, which take about ten seconds
+KERNEL_VALUE = 30  # operations that one costs, besides those for each column of X
 
 # A failed candidate is searched for the usual slips up to these sizes
 HINTED_POINTS, HINTED_ENTRIES = 1000, 50_000
@@ -186,10 +187,12 @@ def narrowest_band(losses: int, variables: int) -> int:
     return min(20 * variables + losses // 100, losses // 3)
 
 
-def worth_many_digits(qp: BoxQP, beta: Array) -> bool:
-    """Whether the precise solver takes this problem, and might finish from this β."""
+def worth_many_digits(qp: BoxQP, beta: Array, columns: int) -> bool:
+    """Whether the precise solver takes this problem, and might finish from this β on such an X."""
     used, free = int(np.count_nonzero(beta)), int(np.count_nonzero((qp.lo < beta) & (beta < qp.hi)))
     if isinstance(qp, Budgeted):
         free -= int(np.count_nonzero(np.abs(beta) >= qp.implied_C(beta) * qp.weights))
-    work = 40 * used * qp.space.N + min(free, qp.space.size + 2) ** 3
+    kernel = qp.space.kernel
+    columns = qp.space.size if kernel.explicit else columns * kernel.semidefinite
+    work = (used + 20) * qp.space.N * (KERNEL_VALUE + columns) + min(free, qp.space.size + 2) ** 3
     return not isinstance(qp, Logistic | SparseLP) and work < PRECISE_WORK

@@ -10,10 +10,9 @@ import numpy as np
 from svmforms.arrays import EPS, Array, either, middle
 from svmforms.certificate import Certificate, Residual, kkt_residuals, relative_gap
 from svmforms.certificate.categories import ON_THE_EDGE
-from svmforms.certificate.evidence import evidence_of
 from svmforms.certificate.proof import Bounds, bounds_of
-from svmforms.certificate.residuals import ROUNDING
-from svmforms.problems import Budgeted, Logistic
+from svmforms.certificate.residuals import blur
+from svmforms.problems import Budgeted
 from svmforms.solvers.polish.bands import finished
 from svmforms.solving.answer import Details, Named, Places, Trained
 from svmforms.solving.results import losses_of
@@ -44,14 +43,7 @@ class BoxAnswer:
     @cached_property
     def _bounds(self) -> Bounds:
         source = self.box.problem.source(self.statement.training.data.X)
-        with np.errstate(all="ignore"):
-            evidence = self.certificate.evidence or evidence_of(
-                self.certificate, source, self.sharp
-            )
-            bounds = bounds_of(self.certificate, evidence)
-        # No relative gap can be proved for an optimum that is zero to within rounding.
-        zero = bounds.upper == 0 < -bounds.lower < (1e3 * EPS * self.certificate.terms) ** 2
-        return Bounds(0.0, 0.0, proved=False) if zero else bounds
+        return bounds_of(self.certificate, source, self.sharp)
 
     @property
     def proved(self) -> bool:
@@ -72,34 +64,15 @@ class BoxAnswer:
         return self if enough or hopeless or self.sharp else replace(self, sharp=True)
 
     @cached_property
-    def _contradiction(self) -> float:
-        """The largest violation that rounding does not explain."""
-        certificate = self.certificate
-        if isinstance(certificate.problem, Logistic):  # no multiplier of its is at a bound
-            return 0.0
-        return float((certificate.violations - ROUNDING * certificate.noise).max(initial=0))
-
-    @cached_property
     def error(self) -> float:
         """A small gap is not enough: one row's cost can dwarf all that w decides."""
         if not self.polished:
             return self._gap
         reach = self.certificate.problem.reach(self.certificate.point.b)
-        residual = max(self._contradiction / reach, *(part.largest for part in self._residuals))
-        return max(self._gap, residual / STRICTER, self._blur / BLURRED)
-
-    @property
-    def _blur(self) -> float:
-        """How uncertain the rows on the margin are, against the most that f can vary at all."""
-        certificate, qp = self.certificate, self.certificate.problem
-        beta, _, b, values = certificate.point
-        if certificate.evidence or qp.smooth or np.ptp(values) > 1e-6 * qp.reach(b):
-            return 0.0
-        inner = qp.space.values(qp.space.combine(np.ones(1), np.zeros(1, dtype=int)))
-        spread = np.abs(beta).sum() * (qp.space.diagonal - 2 * inner + inner[0]).max()
-        doubts = certificate.violations + certificate.noise
-        contested = np.count_nonzero(doubts > 0) > len(b)  # one row in each group only sets b
-        return float(doubts.max() / spread) if contested and spread > 0 and values.any() else 0.0
+        residual = max(
+            self.certificate.contradiction / reach, *(part.largest for part in self._residuals)
+        )
+        return max(self._gap, residual / STRICTER, blur(self.certificate) / BLURRED)
 
     @property
     def final(self) -> bool:
@@ -155,17 +128,15 @@ class BoxAnswer:
         if len(intercepts):
             mean, rho = float(intercepts.mean()), float(intercepts[-1] - intercepts[0]) / 2
         f = scale * (values + mean) + (problem.offset + self.box.base)
-        noise = scale * np.minimum(
-            ON_THE_EDGE * certificate.problem.reach(intercepts), 1024 * self._noise
-        )
+        edge = ON_THE_EDGE * certificate.problem.reach(intercepts)
+        noise = scale * np.minimum(edge, 1024 * self._noise)
         return Fit(w, b, f, rho, scale, *self._alpha, noise)
 
     @cached_property
     def _noise(self) -> Array:
         """The usual rounding in each point's f."""
-        return self._table(self.certificate.noise, 0.0).max(axis=0) + EPS * abs(
-            self.box.problem.offset
-        )
+        by_row = self._table(self.certificate.noise, 0.0)
+        return by_row.max(axis=0) + EPS * abs(self.box.problem.offset)
 
     @cached_property
     def _alpha(self) -> tuple[Array, Array, Array]:
@@ -209,11 +180,9 @@ class BoxAnswer:
         (w, level, b, _), space = self._function, self.statement.training.space
         qp, beta = self.certificate.problem, self.certificate.point.beta
         coef = self._scale * qp.per_point(beta) + 0.0 if space.explicit else w
-        if function := self.certificate.function:
-            return [
-                Trained(function.mapped(self._scale, self.box.problem.offset), self._fit.w, b, coef)
-            ]
-        return [Trained(space.predictor(w, level), self._fit.w, b, coef)]
+        long, offset = self.certificate.function, self.box.problem.offset
+        predictor = long.mapped(self._scale, offset) if long else space.predictor(w, level)
+        return [Trained(predictor, self._fit.w, b, coef)]
 
     @cached_property
     def places(self) -> Places:
@@ -223,7 +192,7 @@ class BoxAnswer:
         rough = 0.0 if self.polished else min(1e-3, np.sqrt(certificate.gap))
         tolerance = max(ON_THE_EDGE, rough) * qp.reach(certificate.point.b) + 64 * self._noise
         if self.polished:  # f is no surer than the worst row shows it to be
-            tolerance += min(2 * self._contradiction, 1e-3 * qp.reach(certificate.point.b))
+            tolerance += min(2 * certificate.contradiction, 1e-3 * qp.reach(certificate.point.b))
         at_bound = np.asarray(self._table((beta == box.hi) | (beta == box.lo), True).all(axis=0))
         return Places(
             self.box.zone(fit.f, fit.rho, fit.scale),

@@ -81,7 +81,7 @@ class BoxProblem:
         assert isinstance(best.answer, BoxAnswer)
         source = self.box.problem.source(self.statement.training.data.X)
         beta = np.nan_to_num(best.answer.certificate.feasible, posinf=0, neginf=0)
-        if source.X is not None and policy.worth_many_digits(self.qp, beta):
+        if source.X is not None and policy.worth_many_digits(self.qp, beta, source.X.shape[1]):
             monitor.route = route = replace(best.route, polish="active set with many digits")
             if certificate := precise.solve(self.qp, source, beta, monitor):
                 yield Attempt(self.answer(certificate), route)

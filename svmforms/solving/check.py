@@ -15,9 +15,7 @@ from svmforms.certificate.report import DUAL, PRIMAL
 from svmforms.data import read_numbers
 from svmforms.data.copies import row_ids
 from svmforms.errors import NotCertifiedError, NotSeparableError, ParameterRangeError, require
-from svmforms.internals.of_cvxpy import (
-    kind_of,
-)
+from svmforms.internals.of_cvxpy import kind_of
 from svmforms.problems.lowerings import TUBE
 from svmforms.solvers import policy
 from svmforms.solving import search
@@ -115,15 +113,14 @@ class _Checker:
         return self.problem.candidate(variables, given)
 
     def but_for_rounding(self, candidate: Candidate) -> KKTReport | None:
-        """A report that is ok, if the candidate fails only since float64 can't hold an optimum.
+        """Another report, which is ok if only its rounding to float64 makes the candidate fail.
 
         With large features or multipliers, rounding α can move the w that it gives a long way.
         """
         if self.boxed and candidate.b is not None:
             unrounded = self._answer(candidate._replace(b=None))
-            if np.isclose(unrounded.functions[0].b, candidate.b, 4 * EPS, 0) and (
-                report := self.report(candidate, unrounded)
-            ):
+            close = np.isclose(unrounded.functions[0].b, candidate.b, 4 * EPS, 0)
+            if close and (report := self.report(candidate, unrounded)):
                 return report
         try:
             best = self.optimum
@@ -191,9 +188,8 @@ def _is_rounded(candidate: Candidate, answer: Answer) -> bool:
     copies = np.unique(np.c_[row_ids(data.X), data.y], axis=0, return_inverse=True)[1].ravel()
     for name, value in candidate.multipliers.items():
         pair = value, known.get(name, np.nan * value)
-        pairs.append(
-            tuple(np.bincount(copies, v) for v in pair) if value.shape == copies.shape else pair
-        )
+        by_point = value.shape == copies.shape
+        pairs.append([np.bincount(copies, each) for each in pair] if by_point else pair)
     return all(own is None or np.allclose(own, value, 16 * EPS, 0) for own, value in pairs)
 
 

@@ -69,6 +69,12 @@ class Space(ABC):
         """‖φ(xᵢ)‖."""
         return np.sqrt(np.abs(self.diagonal))
 
+    @property
+    def spread(self) -> float:
+        """The largest squared distance from the first point."""
+        inner = self.values(self.combine(np.ones(1), np.zeros(1, dtype=int)))
+        return float((self.diagonal - 2 * inner + inner[0]).max())
+
     @cached_property
     def shares(self) -> Array:
         """1 for most points. An outsized one needs only this share of a coefficient to move w."""

@@ -10,11 +10,7 @@ import cvxpy as cp
 import numpy as np
 
 from svmforms.arrays import EPS, Array, dense
-from svmforms.internals.of_cvxpy import (
-    Atom,
-    Leaf,
-    assign,
-)
+from svmforms.internals.of_cvxpy import Atom, Leaf, assign
 from svmforms.statement.program import Program
 
 Values = Mapping[str, Any]

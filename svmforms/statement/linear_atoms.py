@@ -11,9 +11,7 @@ import numpy as np
 from scipy import sparse
 
 from svmforms.arrays import Array, Matrix, dense, row_lengths
-from svmforms.internals.of_cvxpy import (
-    kind_of,
-)
+from svmforms.internals.of_cvxpy import kind_of
 from svmforms.statement.affine import Affine, joined, padded
 
 Shape = tuple[int, ...]

@@ -13,12 +13,7 @@ import cvxpy as cp
 import numpy as np
 
 from svmforms.arrays import Array, Matrix, dense
-from svmforms.internals.of_cvxpy import (
-    Atom,
-    as_cones,
-    is_linear,
-    kind_of,
-)
+from svmforms.internals.of_cvxpy import Atom, as_cones, is_linear, kind_of
 from svmforms.statement import linear_atoms
 from svmforms.statement.affine import Affine, as_rows, joined
 from svmforms.statement.linear_atoms import along, broadcast, numbered, pooled

@@ -9,9 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from svmforms.arrays import Array, Matrix, dense
-from svmforms.internals.of_cvxpy import (
-    sparse_entries,
-)
+from svmforms.internals.of_cvxpy import sparse_entries
 from svmforms.statement.affine import Affine, joined
 from svmforms.statement.linear_atoms import NARROW, numbered
 from svmforms.statement.program import written

@@ -228,8 +228,7 @@ class Follower:
 
 def _before_any_change(space: Space, training: Training) -> float:
     """A C up to which f varies by at most 1 over the points, so that no category can change."""
-    inner = space.values(space.combine(np.ones(1), np.zeros(1, dtype=int)))
-    diameter2 = 4 * (space.diagonal - 2 * inner + inner[0]).max()
+    diameter2 = 4 * space.spread
     return 2 / (largest_budget(training) * diameter2) if diameter2 > 0 else np.inf
 
 

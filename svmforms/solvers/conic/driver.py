@@ -11,11 +11,7 @@ import numpy as np
 from scipy import sparse
 
 from svmforms.arrays import Array
-from svmforms.internals.of_cvxpy import (
-    SOLUTION_PRESENT,
-    clarabel_settings,
-    clarabel_status,
-)
+from svmforms.internals.of_cvxpy import SOLUTION_PRESENT, clarabel_settings, clarabel_status
 from svmforms.problems.cone_program import ConeProgram
 from svmforms.problems.cones import Cones, triangle
 from svmforms.solvers.conic import settings

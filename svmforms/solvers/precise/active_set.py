@@ -40,10 +40,8 @@ class ActiveSet:
     ) -> None:
         self.qp, self.t, self.column, self.spend = qp, t, column, spend
         self.size = max(float(np.abs(column(int(qp.space.lengths.argmax()))).max()), 1e-300)
-        self.stiffness, self.noise = (
-            long(2.0) ** (bits // 4) * (self.size + 1),
-            long(0.5) ** (bits // 2),
-        )
+        self.stiffness = long(2.0) ** (bits // 4) * (self.size + 1)
+        self.noise = long(0.5) ** (bits // 2)
         self.beta, self.lo, self.hi = (long(a) for a in (np.zeros(len(qp)), qp.lo, qp.hi))
         self.free: list[int] = []
         self.factor = Factor()
@@ -54,22 +52,18 @@ class ActiveSet:
     def _of(self, j: Any) -> Array:
         """A column of H."""
         if j not in self._columns:
-            qp, own = self.qp, self.qp.per_row(self.column(int(self.qp.points(np.array(j)))))
-            self._columns[j] = (
-                own + self.stiffness * (qp.group == qp.group[j]) if len(qp.sums) else own.copy()
-            )
-            self._columns[j][j] += qp.d[j]
+            qp = self.qp
+            together = (qp.group == qp.group[j]) & (len(qp.sums) > 0)
+            own = qp.per_row(self.column(int(qp.points(np.array(j))))) + self.stiffness * together
+            own[j] += qp.d[j]
+            self._columns[j] = own
         return self._columns[j]
 
-    def copy(self) -> ActiveSet:
-        """A search that goes on from here by itself."""
+    def within(self, lo: Array, hi: Array) -> ActiveSet:
+        """A search that goes on from here by itself, in another box."""
         twin = copy(self)
-        twin.beta = self.beta.copy()
+        twin.beta, twin.lo, twin.hi = self.beta.copy(), long(lo), long(hi)
         return twin
-
-    def limit(self, lo: Array, hi: Array) -> None:
-        """Take another box, which must hold β."""
-        self.lo, self.hi = lo, hi
 
     def start_at(self, beta: Array, lo: Array, hi: Array) -> None:
         """Hold every row at this β, or at its own bound where β has reached ``lo`` or ``hi``."""
@@ -108,9 +102,8 @@ class ActiveSet:
             r, free, tolerance = self.residuals(), self.free, self.tolerance
             if np.abs(r[free]).max(initial=0) > tolerance:
                 raise OutOfDigits
-            gains = np.where(
-                np.where(r > 0, self.beta < self.hi, self.beta > self.lo), np.abs(r), 0
-            )
+            movable = np.where(r > 0, self.beta < self.hi, self.beta > self.lo)
+            gains = np.where(movable, np.abs(r), 0)
             worst = [j for j in np.argsort(-gains.astype(float))[:BATCH] if gains[j] > tolerance]
             if not worst:
                 return

@@ -11,6 +11,7 @@ import numpy as np
 from svmforms.arrays import EPS, Array, dense
 from svmforms.certificate import Certificate
 from svmforms.certificate.evidence import DATA
+from svmforms.kernels import Kernel, Linear
 from svmforms.precision import digits
 from svmforms.problems import BoxQP, Budgeted
 from svmforms.problems.margin import Source
@@ -20,7 +21,6 @@ from svmforms.solvers.precise.active_set import ActiveSet, OutOfDigits
 from svmforms.solvers.precise.rounded import rounded
 
 BITS = (512, 1024, 2048)
-KERNEL_VALUE = 30  # operations that one costs, besides those for each column of X
 
 
 class TooMuchWork(Exception):
@@ -38,30 +38,32 @@ def solve(qp: BoxQP, source: Source, start: Array, monitor: Monitor) -> Certific
         if spent > policy.PRECISE_WORK:
             raise TooMuchWork
 
-    X, beta = dense(source.X), start
+    kernel, X = qp.space.kernel, source.X
+    if kernel.explicit:  # the features are worked out once, so that they define it
+        kernel, X = Linear(), kernel.features(X)
+    X, beta = dense(X), start
     for bits in BITS:
         with digits.working(bits), suppress(OutOfDigits):
             try:
-                column = _columns(qp, X, spend)
-                search = ActiveSet(qp, digits.long(qp.t) + source.remainder, column, bits, spend)
-                _optimise(search, qp, beta)
-                found = rounded(search, source, X, bits)
+                t, column = digits.long(qp.t) + source.remainder, _columns(qp, kernel, X, spend)
+                search = _optimised(ActiveSet(qp, t, column, bits, spend), beta)
             except TooMuchWork:
                 return None
+            found, beta = rounded(search, source.doubt, X, bits), search.beta
             if search.tolerance < EPS**2 * qp.reach(found.point.b):
                 return found
-        beta = search.beta
     return None
 
 
-def _columns(qp: BoxQP, X: Array, spend: Callable[[int], None]) -> Callable[[int], Array]:
+def _columns(
+    qp: BoxQP, kernel: Kernel, X: Array, spend: Callable[[int], None]
+) -> Callable[[int], Array]:
     """The true kernel's columns. One that had to be tested is defined by its values."""
-    space = qp.space
-    between = space.kernel.long_pairing(X) if space.kernel.semidefinite else None
+    space, between = qp.space, kernel.long_pairing(X) if kernel.semidefinite else None
 
     @cache
     def column(i: int) -> Array:
-        spend(space.N * (KERNEL_VALUE + X.shape[1]))
+        spend(space.N * (policy.KERNEL_VALUE + (X.shape[1] if between else 0)))
         if between:
             return between(X[i : i + 1])[0]
         return digits.long(space.values(space.combine(np.ones(1), np.array([i]))))
@@ -69,46 +71,43 @@ def _columns(qp: BoxQP, X: Array, spend: Callable[[int], None]) -> Callable[[int
     return column
 
 
-def _optimise(search: ActiveSet, qp: BoxQP, start: Array) -> None:
-    if isinstance(qp, Budgeted) and qp.budget:
-        _spend_the_budget(search, qp, start)
-        return
+def _optimised(search: ActiveSet, start: Array) -> ActiveSet:
+    qp = search.qp
     if isinstance(qp, Budgeted):
+        if qp.budget:
+            return _spending(search, qp, start)
         qp = qp.at(np.inf)
-        search.limit(digits.long(qp.lo), digits.long(qp.hi))
-    if qp.sums.any():  # stay inside the true caps, since a repair would cost too many digits
-        ends = [(qp.lo[rows].sum(), qp.hi[rows].sum()) for rows in qp.members]
-        if all(
-            lo * (1 - 4 * DATA) < s < hi * (1 - 4 * DATA)
-            for s, (lo, hi) in zip(qp.sums, ends, strict=True)
-        ):
-            search.limit(search.lo * (1 - DATA), search.hi * (1 - DATA))
+    # Stay inside the true caps if the sums allow it, since a repair would cost too many digits.
+    lows, highs = (np.array([end[rows].sum() for rows in qp.members]) for end in (qp.lo, qp.hi))
+    room = (
+        qp.sums.any()
+        and (np.clip(qp.sums, *(np.array([lows, highs]) * (1 - 4 * DATA))) == qp.sums).all()
+    )
+    search = search.within(*(digits.long(end) * (1 - DATA * room) for end in (qp.lo, qp.hi)))
     search.start_at(start, qp.lo, qp.hi)
     search.solve()
+    return search
 
 
-def _spend_the_budget(search: ActiveSet, qp: Budgeted, start: Array) -> None:
+def _spending(search: ActiveSet, qp: Budgeted, start: Array) -> ActiveSet:
     """Newton's method for C, in a bracket. Each solve raises the caps of the one at its low end."""
     unit, leeway = digits.long(qp.t * qp.weights), 4 * DATA * (qp.budget + qp.weights.sum())
     C = digits.long(float((np.abs(start) / qp.weights).max()) or 1.0)
     below, low, high = None, 0, np.inf
     for _ in range(200):
-        if below is not None:
-            vars(search).update(vars(below.copy()))
-        search.limit(C * np.minimum(unit, 0), C * np.maximum(unit, 0))
+        search = (below or search).within(C * np.minimum(unit, 0), C * np.maximum(unit, 0))
         if below is None:
-            search.start_at(
-                start * (C / max((np.abs(start) / qp.weights).max(), 1e-300)), search.lo, search.hi
-            )
+            scale = C / max((np.abs(start) / qp.weights).max(), 1e-300)
+            search.start_at(start * scale, search.lo, search.hi)
         search.solve()
         capped = unit * (search.beta == C * unit)
-        over = capped @ search.residuals() - qp.budget + 2 * leeway
+        over = capped @ search.residuals() - qp.budget + 2 * leeway  # it aims just under
         if abs(over) <= leeway:
-            return
+            return search
         slope = search.curvature(capped)
         guess = C + over / slope if slope > search.noise * search.size else C * 1e3 ** np.sign(over)
         if over > 0:
-            below, low = search.copy(), C
+            below, low = search, C
         else:
             high, start = C, search.beta
         if high == np.inf:
