@@ -13,7 +13,7 @@ from tests.stress.judge import judge, judge_bounds, judge_categories, outcome, s
 
 FINE = ("certified", "refused")
 EXTREME = [450, 1371, 1447, 1918, 2960, 3192, 3846, 4361, 8241, 13010, 13935, 15098, 16954, 17206]
-EXTREME += [17630, 19566]
+EXTREME += [17630, 19566, 20262, 21120, 23846, 24425, 24629, 24859, 26062, 27352, 29182, 31327]
 
 
 @pytest.mark.parametrize("first", range(0, 400, 50))
@@ -34,6 +34,12 @@ def test_problems_that_hang_on_the_last_digit(seed):
 @pytest.mark.parametrize("seed", EXTREME)
 def test_extreme_problems(seed):
     assert outcome(cases.draw(seed))[0] in FINE
+
+
+@pytest.mark.parametrize("seed", [21523, 21881, 24797])
+def test_a_refusal_does_not_blame_a_sound_statement(seed):
+    verdict, detail = outcome(cases.draw(seed))
+    assert verdict in ("certified", "not certified") and "seems to be" not in detail
 
 
 def test_the_judges_solver_finds_a_closed_form():

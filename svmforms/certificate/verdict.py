@@ -93,6 +93,7 @@ def judge(program: ConeProgram, x: Array, z: Array, units: Array | float = 1.0) 
     (abs_P, abs_A), (At, abs_At) = program.magnitudes, program.transposes
     s, Px, size_x, size_z = b - A @ x, P @ x, np.abs(x), np.abs(z)
     gradient, objective = Px + q + At @ z, float(x @ (Px / 2 + q)) + program.offset
+    curved, flat = np.flatnonzero(program.curvature), program.curvature == 0
     # The offset is left out, or a large constant in the objective would excuse any residual.
     # Nor may one huge target or weight.
     parts = np.concatenate([size_x * (np.abs(Px) / 2 + np.abs(q)), size_z * np.abs(b)])
@@ -101,7 +102,9 @@ def judge(program: ConeProgram, x: Array, z: Array, units: Array | float = 1.0) 
     reach = np.maximum(size_x, units * (_capped(size_x / units, 1.0).mean() or 1.0))
     row_size = cones.pooled(abs_A @ reach + np.abs(b), np.maximum)
     outside, outside_dual = cones.distance(s), cones.distance(z, dual=True)
-    column_size = abs_P @ size_x + np.abs(q) + abs_At @ size_z + terms / (len(x) * reach)
+    # However little a curved variable costs, its slope says how far it is from its place.
+    least = np.minimum(terms / (len(x) * reach), np.where(flat, np.inf, program.curvature * reach))
+    column_size = abs_P @ size_x + np.abs(q) + abs_At @ size_z + least
     primal, stationarity = _ratio(outside, row_size), _ratio(np.abs(gradient), column_size)
     dual = _ratio(
         outside_dual, cones.pooled(size_z, np.maximum) + _ratio(terms / max(len(z), 1), row_size)
@@ -112,7 +115,6 @@ def judge(program: ConeProgram, x: Array, z: Array, units: Array | float = 1.0) 
 
     # The Lagrangian is minimised exactly along each curved variable. It has to be flat along the
     # others, and what rounding leaves of their slopes, or of a violation, is held against them.
-    curved, flat = np.flatnonzero(program.curvature), program.curvature == 0
     descent = float(gradient[curved] ** 2 @ (0.5 / program.curvature[curved]))
     sloped, broken = float(np.abs(gradient) @ (size_x * flat)), float(size_z @ outside)
     upper, lower = objective + broken, objective - float(s @ z) - descent - sloped

@@ -96,10 +96,10 @@ def read_vector(values: Any, name: str, N: int) -> Array:
     return vector
 
 
-def read_numbers(values: Any, name: str, N: int) -> Array:
+def read_numbers(values: Any, name: str, N: int, limit: float = LARGEST_VALUE) -> Array:
     """One finite number for each row, in a new array."""
     numbers = _numbers(read_vector(values, name, N), name, values)
-    require_finite(numbers, name, values)
+    require_finite(numbers, name, values, limit)
     return numbers.copy()
 
 
@@ -170,13 +170,13 @@ def _numeric(values: Array) -> bool:
     return True
 
 
-def require_finite(X: Matrix, name: str, source: Any) -> None:
+def require_finite(X: Matrix, name: str, source: Any, limit: float = LARGEST_VALUE) -> None:
     """Raise if X holds NaN or would overflow, naming rows and columns as its ``source`` does."""
     values = X.data if sparse.issparse(X) else X.reshape(-1)
     with np.errstate(all="ignore"):
-        if values @ values < LARGEST_VALUE**2:
+        if np.sqrt(values @ values) < limit:
             return
-    bad = ~(np.abs(values) < LARGEST_VALUE)
+    bad = ~(np.abs(values) < limit)
     if not bad.any():
         return
     at = (
@@ -188,6 +188,6 @@ def require_finite(X: Matrix, name: str, source: Any) -> None:
     if np.isnan(values).any():
         raise ValueError(f"{name} has missing values (NaN) in {where}. Drop or impute them first.")
     raise ValueError(
-        f"{name} has infinite values, or values beyond {LARGEST_VALUE:g}, in {where}. "
+        f"{name} has infinite values, or values beyond {limit:g}, in {where}. "
         f"Drop or rescale them first."
     )

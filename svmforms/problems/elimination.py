@@ -133,10 +133,14 @@ class Elimination:
 
     def multipliers(self, beta: Array) -> Array:
         """z, which is linear in β."""
-        z0 = self._tableau.z0
-        z = z0 + self._N @ self._lines(beta)
+        z0 = self._tableau.z0[: len(self.program.b)]
+        z = z0 + self.slope(beta)
         z[np.abs(z) <= 4 * EPS * np.abs(z0)] = 0
-        return z[: len(self.program.b)]
+        return z
+
+    def slope(self, move: Array) -> Array:
+        """What this move of β adds to z."""
+        return (self._N @ self._lines(move))[: len(self.program.b)]
 
     def netted(self, beta: Array) -> Array:
         """β with each pair of opposed hinges less what they share, which changes nothing."""
@@ -149,14 +153,14 @@ class Elimination:
         beta[pairs] = np.where(shared > 0, (pulls - shared) / slopes, beta[pairs])
         return beta
 
-    def from_multipliers(self, z: Array) -> Array:
-        """β from z, where NaN stands for an entry that is not known."""
+    def from_multipliers(self, z: Array) -> tuple[Array, Array]:
+        """β at z = 0, and what z adds to it. NaN stands for an entry that is not known."""
         N = self._N if self._hinges is None else self._N @ self._hinges.M
         rows = np.flatnonzero(~np.isnan(z) & (row_lengths(N)[: len(z)] == 1))[::-1]
         lo, hi, at = self.saddle.lo, self.saddle.hi, N.indptr[rows]
-        beta = np.where(lo == hi, lo, np.nan)
-        beta[N.indices[at]] = (z[rows] - self._tableau.z0[rows]) / N.data[at]
-        return beta
+        start, move = np.where(lo == hi, lo, np.nan), np.zeros(len(lo))
+        start[N.indices[at]], move[N.indices[at]] = [-self._tableau.z0[rows], z[rows]] / N.data[at]
+        return start, move
 
     def variables(
         self, shared: Array, beta: Array, room: Array | None = None, noise: Array | float = 0.0

@@ -119,14 +119,12 @@ class BoxProblem:
     def polished(
         self, rough: BoxAnswer, effort: int, monitor: Monitor
     ) -> tuple[BoxAnswer, str | None]:
-        """The polish's answer, unless it is worse."""
-        monitor.problem, gap = self.qp, rough.certificate.gap
-        if not gap < 1e-3:
+        """The polish's answer. Only that has each multiplier exactly at its bound, or free."""
+        monitor.problem = self.qp
+        if not rough.certificate.gap < 1e-3:
             monitor.diagnose()
         found = solvers.finish(self.qp, rough.certificate.point, monitor)
-        if found.gap <= max(gap, 1e-11):
-            return self.answer(found), solvers.polish_name(self.qp)
-        return replace(rough, polished=True), None  # it is held to the same standard
+        return self.answer(found), solvers.polish_name(self.qp)
 
     def _intercepts(self, values: Array, b: float) -> Array:
         """Each group's intercept for a given b: in the ν forms b ∓ ρ, with the best ρ."""

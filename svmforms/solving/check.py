@@ -25,6 +25,7 @@ from svmforms.solving.results import by_given_rows
 from svmforms.statement.reader import LINEAR_CONSTRAINTS
 
 ROUNDED = 1e-2  # the residuals that an answer written with three digits leaves
+LARGEST = 1e300  # entry of a candidate. A thin margin's α can be far beyond what data may hold.
 
 
 class Candidate(NamedTuple):
@@ -197,7 +198,7 @@ def _entries(value: Any, name: str, shape: tuple[int, ...]) -> Array:
     """An array of this shape, or of its size if that is a vector's."""
     if len(shape) == 2 and np.shape(value) != shape:
         raise ValueError(f"{name} must have the shape {shape}, but it has {np.shape(value)}.")
-    return read_numbers(np.ravel(value), name, int(np.prod(shape))).reshape(shape)
+    return read_numbers(np.ravel(value), name, int(np.prod(shape)), LARGEST).reshape(shape)
 
 
 def read_function(job: Job, w: Any, b: Any) -> tuple[Array | None, Any]:

@@ -179,7 +179,7 @@ class ConeAnswer:
 
     @cached_property
     def places(self) -> Places:
-        """A rough answer is read roughly."""
+        """A rough answer is read roughly, and an outsized point at its own scale."""
         reading, verdict, f = self.reading, self.verdict, self.values["f"]
         data, cones = reading.statement.training.data, reading.program.cones
         zone = read_zone(reading, self.xi[reading.elimination.shared])
@@ -187,7 +187,8 @@ class ConeAnswer:
             size = usual_size(data.y - np.median(data.y))
         else:
             size = abs(zone.level) or usual_size(f) + np.abs(self.values["b"]).max()
-        rough = max(ON_THE_EDGE, min(1e-3, verdict.error if self.polished else verdict.error**0.5))
+        unsure = min(1e-3, verdict.error if self.polished else verdict.error**0.5)
+        rough = max(ON_THE_EDGE, unsure)
         # A multiplier is at a bound where one of its point's inequalities is active at no price.
         rows, units = slice(cones.zero, cones.linear), self.scaling.rows[cones.zero : cones.linear]
         price, owners = np.abs(verdict.z[rows]) / units, reading.owners[0][rows]
@@ -195,9 +196,10 @@ class ConeAnswer:
         weak &= verdict.s[rows] * units <= rough * usual_size(verdict.x / self.scaling.columns)
         at_bound = np.zeros(data.N + 1, dtype=bool)
         at_bound[owners[weak]] = True
-        noise = 256 * EPS * (size + usual_size(f)) + sum(each.noise for each in self._kernels)
+        noise = 256 * EPS * (size + usual_size(f)) + sum(each.noise for each in self._expansions)
         own = 256 * EPS * np.abs(f).reshape(data.N, -1).max(axis=1)
-        return Places(zone, rough * size + noise + own, at_bound[:-1], noise)
+        edge = np.maximum(rough, unsure / self.statement.training.space.shares)
+        return Places(zone, edge * size + noise + own, at_bound[:-1], noise)
 
     @cached_property
     def _ties(self) -> tuple[ConeAnswer | None, tuple[float, float] | None]:

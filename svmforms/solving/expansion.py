@@ -18,8 +18,8 @@ from svmforms.statement.function import LinkedFunction
 class Expansion(NamedTuple):
     """A function, and whether its coefficients give its w.
 
-    With a kernel, ``drift`` is how far the true kernel puts f from the solver's, ``doubt`` is how
-    far that can move the optimal value, and ``noise`` is the usual rounding in f.
+    ``noise`` is the usual rounding in f. With a kernel, ``drift`` is how far the true kernel puts f
+    from the solver's, and ``doubt`` is how far that can move the optimal value.
     """
 
     trained: Trained
@@ -50,8 +50,9 @@ def expansion(
     coef = _multiple(pull, features, w, error)
     if space.explicit:
         predictor = space.predictor(w, frozen(b + features.origin @ w if level is None else level))
+        trained = Trained(predictor, w, frozen(b), pull if coef is None else coef)
         return Expansion(
-            Trained(predictor, w, frozen(b), pull if coef is None else coef), coef is not None
+            trained, coef is not None, noise=32 * EPS * (features.scale @ abs(w)).max()
         )
 
     def by_kernel(coef: Array) -> Expansion:

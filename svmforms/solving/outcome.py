@@ -5,6 +5,8 @@ from __future__ import annotations
 import warnings
 from typing import Any
 
+import numpy as np
+
 from svmforms.errors import NotCertifiedError, SolveInterrupted
 from svmforms.route import Route
 from svmforms.solution import Solution
@@ -39,9 +41,13 @@ def require_suited(job: Job, options: Options, obstacle: str | None) -> None:
         raise ValueError(f"solver='interior' can't take this problem: {obstacle}. Leave it out.")
 
 
-def advice(made: list[Attempt], options: Options, out_of_digits: bool) -> str:
+def advice(job: Job, made: list[Attempt], options: Options, out_of_digits: bool) -> str:
     """The likely cause of a failure, and the next step."""
-    said = [route.status or "" for _, route, _ in made if route.side == "primal"]
+    box = job.box and not job.box.box.relaxed and job.box.qp
+    has_optimum = box and (box.smooth or np.isfinite(box.hi - box.lo).all())
+    said = [
+        route.status or "" for _, route, _ in made if route.side == "primal" and not has_optimum
+    ]
     for claim, remedy in REMEDIES.items():
         if 2 * sum(status.startswith(claim) for status in said) > len(said):
             return f"The statement seems to be {claim} on these data: {remedy}."

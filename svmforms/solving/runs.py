@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from svmforms.certificate import relative_gap
-from svmforms.certificate.verdict import judge
+from svmforms.certificate.verdict import HEADROOM, judge
 from svmforms.problems.scaling import Scaling
 from svmforms.route import Route
 from svmforms.solvers.conic import driver, settings
@@ -62,10 +62,10 @@ def attempts(side: Side, route: Route, monitor: Monitor) -> Iterator[Attempt]:
             return
         answer, polish = side.problem.polished(rough, plan.rounds, monitor)
         attempt = Attempt(answer.sharpened(options.tol), replace(monitor.route, polish=polish))
-        yield attempt._replace(objection=_too_far(side, run, rough, attempt.answer))
+        yield attempt._replace(objection=_too_far(side, plan, run, rough, attempt.answer))
         if (monitor.out_of_digits or plan == PLANS[-1]) and isinstance(side.problem, BoxProblem):
             for precise in side.problem.with_many_digits(attempt, monitor):
-                yield precise._replace(objection=_too_far(side, run, rough, precise.answer))
+                yield precise._replace(objection=_too_far(side, plan, run, rough, precise.answer))
             return
 
 
@@ -103,19 +103,22 @@ def _run(side: Side, plan: Plan, solver: str, monitor: Monitor) -> tuple[Run | N
     return Run(scaling, scaled, judge(scaled, *point)) if point else None, status, iterations
 
 
-def _too_far(side: Side, run: Run, rough: Answer, answer: Any) -> str | None:
+def _too_far(side: Side, plan: Plan, run: Run, rough: Answer, answer: Any) -> str | None:
     """Keep the polish from passing off its own work as the side's, or mending a wrong dual."""
-    solved, known = run.verdict.error < SOLVED, answer.error <= side.options.tol
+    verdict = run.verdict
+    solved, known = verdict.error < SOLVED, answer.error <= side.options.tol
     if not (known or (solved and side.written)):
         return None
     value, best = side.value(run), (answer if known else side.optimum).objectives[0]
     size = max(abs(value), abs(best), 1e-6 * run.scaling.cost)
-    if solved and side.written and abs(value - best) > SAME * size:
+    doubt = HEADROOM * (abs(verdict.upper - verdict.lower) + verdict.leftover) * run.scaling.cost
+    differs = solved and side.written and abs(value - best) > SAME * size + doubt
+    if differs and plan.softness == 1:  # in other units, an answer can look solved and not be
         raise ValueError(
             f"{side.job.statement.owner}.state_dual has the optimal value {value:.9g}, but the "
             f"primal has {best:.9g}. check_dual finds a small case on which they differ."
         )
-    if abs(value - best) > NEAR * size:
+    if differs or abs(value - best) > NEAR * size:
         return f"the solver's own objective is {value:.9g}, and only the polish found {best:.9g}"
     if known and side.written and not abs(rough.objectives[1] - best) <= NEAR * size:
         for name, own in rough.multipliers.items():

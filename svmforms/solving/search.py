@@ -147,7 +147,7 @@ def solve(
     search = Search(job, options, started)
     monitor = search.monitor
     best = search.take(chain(first, _attempts(job, options, monitor)))
-    advice = outcome.advice(search.made, options, monitor.out_of_digits)
+    advice = outcome.advice(job, search.made, options, monitor.out_of_digits)
     if best is None and options.raw and job.box:  # the origin stands in for the missing point
         monitor.problem = job.box.qp
         best = Attempt(job.box.answer(monitor.latest(), polished=False), search.made[-1].route)
@@ -171,7 +171,7 @@ def optimum(job: Job, cone: ConeProblem | None = None) -> Answer:
     if search.stopped:
         raise KeyboardInterrupt
     if best is None or best.answer is None or not search.passes(best):
-        advice = outcome.advice(search.made, options, search.monitor.out_of_digits)
+        advice = outcome.advice(job, search.made, options, search.monitor.out_of_digits)
         raise NotCertifiedError(
             f"The optimum of {job.form!r} is needed to complete the candidate, and could not be "
             f"found. {advice}",

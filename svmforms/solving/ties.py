@@ -37,9 +37,8 @@ def _netted(answer: ConeAnswer) -> ConeAnswer:
         return answer
     before, after = np.full((2, len(z)), np.nan)
     before[rows], after[rows] = z[rows], z[rows] - shared
-    old, new = map(elimination.from_multipliers, (before, after))
-    change = np.nan_to_num(new - old)
-    z = z + (elimination.multipliers(change) - elimination.multipliers(0 * change))
+    old, new = (np.add(*elimination.from_multipliers(z)) for z in (before, after))
+    z = z + elimination.slope(np.nan_to_num(new - old))
     z[rows] = after[rows]
     return _as_good(answer.problem.judged(answer.verdict.x, z), answer)
 

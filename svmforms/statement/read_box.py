@@ -254,7 +254,13 @@ class ReadBox(Box):
         )
 
     def multipliers(self, fit: Fit) -> Named:
-        z = self.reading.elimination.multipliers(self._on_bounds(fit.alpha))
+        elimination = self.reading.elimination
+        z = elimination.multipliers(self._on_bounds(fit.alpha))
+        if self.shift.any():  # a multiple of α must not lose its digits to the shift
+            moves = np.zeros((2, len(self.saddle.t)))
+            moves[:, self.rows] = [fit.alpha.reshape(-1)[self.slots], self.shift] / self.factor
+            own, lost = map(elimination.slope, moves)
+            z = either(np.abs(z - own) <= 8 * EPS * np.abs(lost), own, z)
         return self.reading.standard.multipliers(z)
 
     def linear_multipliers(self, alpha: Array) -> Named:
@@ -267,9 +273,11 @@ class ReadBox(Box):
         for name, rows in standard.rows.items():
             if np.size(multipliers.get(name, ())) == len(rows):
                 z[rows] = np.ravel(multipliers[name], order="F")
-        beta = self.reading.elimination.from_multipliers(z)[self.rows]
-        if not np.isnan(beta).any():
-            return self._table(self.factor * beta + self.shift)
+        start, move = (part[self.rows] for part in self.reading.elimination.from_multipliers(z))
+        if not np.isnan(start).any():
+            start = self.factor * start + self.shift
+            cancels = np.abs(start) <= 8 * EPS * np.abs(self.shift)
+            return self._table(either(cancels, 0, start) + self.factor * move)
         names = {"alpha", "alpha_star"} if self.data.task == "regression" else {"alpha"}
         if names & standard.rows.keys() or not names <= multipliers.keys():
             return None

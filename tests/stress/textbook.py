@@ -14,8 +14,11 @@ def gram(case):
     return (gamma * X @ X.T + 1) ** degree
 
 
-def objectives(case, sol):
-    """The textbook's primal and dual objectives at the solution, whose feasibility is asserted."""
+def objectives(case, sol, stretch=0.0):
+    """The textbook's primal and dual objectives at the solution, whose feasibility is asserted.
+
+    Any (w, b) bounds the optimum, so f may be stretched about y's middle to clear the margin.
+    """
     kind, y, p, width, used = case.kind, case.y, case.p, case.width, case.s > 0
     s, alpha = np.where(used, case.s, 1e-300), sol.alpha.astype(np.longdouble)
     c = sol.alpha_star - alpha if kind in REGRESSIONS else alpha * y
@@ -28,6 +31,7 @@ def objectives(case, sol):
         K = gram(case)
         f, v2 = K @ sol.dual_coef, c @ K @ c
         f, w2 = f + sol.b, sol.dual_coef @ f
+    f, w2 = f + stretch * (f - np.median(y) * (kind in REGRESSIONS)), w2 * (1 + stretch) ** 2
     m, r, N = y * f, np.abs(y - f) * used, s.sum()
     a, hinge = (np.abs(c) if kind in REGRESSIONS else alpha) / s, np.maximum(1 - m, 0)
     caps = {"c": p, "svr": p, "nu": 1 / N, "l1": 1 / N, "huberized": 4, "huber": width}
@@ -42,7 +46,7 @@ def objectives(case, sol):
         return w2 / 2 - p * rho + s @ np.maximum(rho - m, 0) / N, -v2 / 2
     if kind == "budget":
         M = sol.variables["M"]
-        assert s @ np.maximum(M - m, 0) <= M * (p + 1e-7 * N), "Σz ≤ B"
+        assert s @ np.maximum(M - m - last_digits(case, sol), 0) <= M * (p + 1e-7 * N), "Σz ≤ B"
         return M / np.sqrt(w2), np.sqrt(v2) / (alpha.sum() - a.max() * p)
     if kind == "l1":
         return p * np.abs(w).sum() + s @ hinge / N, alpha.sum() * p / max(p, np.abs(v).max())
@@ -62,15 +66,20 @@ def objectives(case, sol):
     return C * s @ loss + lam * w2 / 2, s @ g - v2 / (2 * lam)
 
 
-def rounding(case, sol):
-    """What rounding b and the coefficients to float64 can add to the objective of a given f."""
+def last_digits(case, sol):
+    """How far rounding b and the coefficients to float64 can move each row's f."""
     linear = case.kernel[0] == "linear"
     terms = np.abs(case.X) @ np.abs(sol.w) if linear else np.abs(gram(case)) @ np.abs(sol.dual_coef)
+    return 2 * np.finfo(float).eps * (terms + abs(sol.b))
+
+
+def rounding(case, sol):
+    """What that can add to the objective."""
     price = {"c": case.p, "svr": case.p, "nu": 1 / case.s.sum(), "l1": 1 / case.s.sum()}
     near = np.abs(sol.alpha) + np.abs(sol.multipliers.get("alpha_star", 0))
     if case.kind in (*price, "hinge", "insensitive"):
         near[sol.categories.margin] = price.get(case.kind, 1) * case.s[sol.categories.margin]
-    return 2 * np.finfo(float).eps * near @ (terms + abs(sol.b))
+    return near @ last_digits(case, sol)
 
 
 def least_budget(case):

@@ -25,7 +25,8 @@ def polish(qp: BoxQP, point: Point, monitor: Monitor, patience: int | None = Non
     ``patience`` limits the steps that move one bound at a time.
     """
     best = _on_bands(qp, qp, point, monitor, patience)
-    if best.gap > 1e-3 and not qp.sums.any():  # an optimum of zero is missed by any rounding at all
+    # An optimum of zero is missed by any rounding at all.
+    if (best.gap > 1e-3 or best.upper == 0) and not qp.sums.any():
         flat = certify(qp, np.zeros(len(qp)), np.zeros(qp.space.size), best.point.b, settle=True)
         best = flat if flat.gap == 0 else best
     if qp.smooth:
