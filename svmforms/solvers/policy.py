@@ -39,7 +39,7 @@ SHARED = 40  # limits in which a multiplier appears, if it is kept out of them t
 SMALL_CONE_PROGRAM = 6000  # rows times variables, up to which Clarabel is quicker on curved cones
 
 # Clarabel
-LAST_RESORT = 2_000_000  # entries of a box problem that it is given when the others have failed
+LAST_RESORT = 100_000  # entries of a box problem that it is given when the others have failed
 
 # Many digits
 PRECISE_WORK = 5e7  # operations, which take about ten seconds

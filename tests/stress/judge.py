@@ -24,7 +24,7 @@ def judge_objectives(case, sol):
     """The solution's own numbers bear out its certificate."""
     primal, dual = textbook.objectives(case, sol)
     if case.kind in ("c", "svr") and primal - dual > TOL * primal:  # C magnifies f's last digits
-        primal = min(textbook.objectives(case, sol, 10.0**-k)[0] for k in range(9, 15))
+        primal = min(primal, *(textbook.objectives(case, sol, 0.1**k)[0] for k in range(9, 15)))
     allowed = TOL * max(abs(primal), abs(dual)) + textbook.rounding(case, sol)
     assert abs(primal - dual) <= allowed, f"the gap is {float(abs(1 - dual / primal)):.1e}"
     assert abs(sol.primal_objective - primal) <= allowed, "the objective is misreported"

@@ -107,8 +107,9 @@ def _refined(qp: SparseLP, point: Point) -> tuple[Array, Array, Array]:
     r, v = qp.residuals(values, b), qp.combine(beta)
     beta, w, scale, share = beta.copy(), w.copy(), space.divisor, qp.per_row(space.shares)
     free = np.flatnonzero((qp.lo < beta) & (beta < qp.hi))
-    edge = np.flatnonzero(np.abs(r) < 1e-9)[: 4 * len(free) + 100]
-    edge, active = np.union1d(free, edge), np.flatnonzero(w)
+    edge, active = free, np.flatnonzero(w)
+    if len(free) <= len(active):  # a degenerate vertex needs rows at a bound too
+        edge = np.union1d(free, np.flatnonzero(np.abs(r) < 1e-9)[: 4 * len(free) + 100])
     tight = np.flatnonzero((np.abs(v) > qp.radius * (1 - 1e-7)) | (w != 0))
 
     def equations(rows: Array, columns: Array) -> Array:
