@@ -19,6 +19,8 @@ from svmforms.statement.zones import Zone
 
 Named = Mapping[str, Any]
 
+STRICTER = 100  # the gap is held to tol, and the KKT residuals to this many times tol
+
 
 class Trained(NamedTuple):
     """One decision function: w in the statement's coordinates, b, and each point's coefficient."""

@@ -14,13 +14,12 @@ from svmforms.certificate.proof import Bounds, bounds_of
 from svmforms.certificate.residuals import blur
 from svmforms.problems import Budgeted
 from svmforms.solvers.polish.bands import finished
-from svmforms.solving.answer import Details, Named, Places, Trained
+from svmforms.solving.answer import STRICTER, Details, Named, Places, Trained
 from svmforms.solving.results import losses_of
 from svmforms.statement import evaluation
 from svmforms.statement.admission import Statement
 from svmforms.statement.boxes import Box, Fit
 
-STRICTER = 100  # the gap is held to tol, and the KKT residuals to this many times tol
 BLURRED = 1e4  # and a nearly constant f must be known to this many times tol of its spread
 
 

@@ -16,7 +16,7 @@ from svmforms.certificate.report import DUAL, PRIMAL, SLACKNESS, STATIONARITY
 from svmforms.certificate.verdict import Verdict, allowance
 from svmforms.problems.scaling import Scaling
 from svmforms.solving import ties
-from svmforms.solving.answer import Details, Named, Places, Run, Trained
+from svmforms.solving.answer import STRICTER, Details, Named, Places, Run, Trained
 from svmforms.solving.expansion import Expansion, expansion
 from svmforms.solving.results import losses_of
 from svmforms.statement.admission import Statement
@@ -33,6 +33,9 @@ NO_EXPANSION = (
 )
 NO_VALUES = "dual_coef and support are empty: they need the statement to use f.values or f.margins."
 ZERO = "The optimal value is zero to within rounding, so no relative gap can be proved."
+ESTIMATED = (
+    f"With the worst that rounding could do, the gap is proved only to {STRICTER} times tol."
+)
 NO_PULL = (
     "Every point's loss has vanished, as a logistic loss does on separable data when w has no "
     "price. Then no optimum exists, and this w is only one that comes close. Add a penalty."
@@ -41,7 +44,11 @@ NO_PULL = (
 
 @dataclass(frozen=True, eq=False)
 class ConeAnswer:
-    """An ``Answer``. ``scaling`` holds the sizes to expect, and ``run`` a general solver's."""
+    """An ``Answer``. ``scaling`` holds the sizes to expect, and ``run`` a general solver's.
+
+    Its kernel's values are ``sharp`` if they have more digits than float64. Its objectives are
+    ``estimated`` if the worst that rounding could do to the program's sums is left out.
+    """
 
     problem: ConeProblem
     scaling: Scaling
@@ -49,6 +56,7 @@ class ConeAnswer:
     polished: bool
     run: Run | None = None
     sharp: bool = False
+    estimated: bool = False
 
     @property
     def reading(self) -> Reading:
@@ -106,7 +114,7 @@ class ConeAnswer:
         )
         roundings = max(space.roundings for space in spaces) + 2
         own = allowance(program.tangent(self.xi), self.problem.tie, self.verdict, roundings)
-        return own + sum(each.doubt for each in self._kernels)
+        return own * (not self.estimated) + sum(each.doubt for each in self._kernels)
 
     @property
     def _zero(self) -> bool:
@@ -123,12 +131,12 @@ class ConeAnswer:
     def error(self) -> float:
         if not self.verdict.error < np.inf:
             return np.inf
-        gap = relative_gap(*self.objectives) if self.proved else 0.0
+        gap = relative_gap(*self.objectives) if self.verdict.proved else 0.0
         return max([self.verdict.error, gap, *(k.worst_drift for k in self._kernels)])
 
     @property
     def proved(self) -> bool:
-        return self.verdict.proved and not self._zero
+        return self.verdict.proved and not (self._zero or self.estimated)
 
     @property
     def acceptable(self) -> bool:
@@ -144,11 +152,11 @@ class ConeAnswer:
         return bool(np.ptp(f) <= ON_THE_EDGE * max(np.abs(f).max(), self.sizes["f"]))
 
     def sharpened(self, tol: float) -> ConeAnswer:
-        return (
-            replace(self, sharp=True)
-            if self._kernels and not self.sharp and self.out_of_digits(tol)
-            else self
-        )
+        if self.estimated or not self.out_of_digits(tol):
+            return self
+        if self._kernels and not self.sharp:
+            return replace(self, sharp=True).sharpened(tol)
+        return replace(self, estimated=True) if self.error <= STRICTER * tol else self
 
     def out_of_digits(self, tol: float) -> bool:
         return self.verdict.proved and self.verdict.error <= tol < self.error
@@ -234,6 +242,7 @@ class ConeAnswer:
         notes = {
             NO_VALUES: unused,
             ZERO: self._zero,
+            ESTIMATED: self.estimated,
             NO_PULL: curved and vanished and not unused and np.abs(f).min() > 1,
             NO_EXPANSION: not (unused or self._expansions[0].expands),
         }

@@ -50,6 +50,7 @@ class ConeProblem:
         for f in self.reading.statement.functions:
             assert f.space is not None
             tied[self.reading.standard.span(f.w.name())] = np.tile(f.space.scale**2, f.b.size)
+            tied[self.reading.standard.span(f.b.name())] = 1
         return Scaling.expected(program, tied)
 
     def judged(self, x: Array, z: Array, polished: bool = True) -> ConeAnswer:

@@ -22,7 +22,7 @@ def settled(answer: ConeAnswer) -> tuple[ConeAnswer, tuple[float, float] | None]
 
 def _as_good(found: ConeAnswer, answer: ConeAnswer) -> ConeAnswer:
     good = found.verdict.proved and found.verdict.error <= max(answer.verdict.error, faces.EXACT)
-    return replace(found, sharp=answer.sharp) if good else answer
+    return replace(found, sharp=answer.sharp, estimated=answer.estimated) if good else answer
 
 
 def _netted(answer: ConeAnswer) -> ConeAnswer:

@@ -44,7 +44,7 @@ def test_a_band_that_starts_far_too_narrow_grows(name, monkeypatch):
     assert route_of(assert_agrees(CASES[name], 1000)) == "band"
 
 
-@pytest.mark.parametrize("seed", [*range(160), 1725, 3144, 4650, 4779])
+@pytest.mark.parametrize("seed", [*range(160), 684, 1725, 3144, 4113, 4650, 4779])
 def test_a_random_statement(seed):
     _, verdict, detail = random_statements.outcome(seed)
     assert verdict in ("agrees", "better"), detail
@@ -55,3 +55,13 @@ def test_the_comparison_can_fail(monkeypatch):
     slip = lambda case: formulation(replace(case, C=1.001 * case.C))  # noqa: E731
     monkeypatch.setattr(random_statements, "formulation", slip)
     assert random_statements.outcome(0)[1] == "WRONG"
+
+
+def test_a_gap_that_rounding_could_widen_past_tol_is_not_called_proved():
+    case = random_statements.draw(738)  # a price on b, far from the origin
+    strict, loose = (
+        random_statements.formulation(case).solve(case.X, case.y, case.s, tol=tol)
+        for tol in (1e-8, 1e-6)
+    )
+    assert strict.certified and not strict.proved and "100 times tol" in repr(strict)
+    assert loose.proved and loose.dual_objective < strict.primal_objective < loose.primal_objective
