@@ -14,7 +14,7 @@ from svmforms.data.dataset import Data
 def row_ids(X: Matrix) -> Array:
     """A number for each row, which equal rows share. They count up in order of first appearance."""
     if isinstance(X, np.ndarray):
-        keys = [(row + 0.0).tobytes() for row in X]
+        keys = np.add(X, 0.0, order="C").view(f"V{8 * X.shape[1]}").ravel().tolist()
     else:
         X = X.copy()
         X.eliminate_zeros()

@@ -257,12 +257,14 @@ def _exp_with_care(gamma: float, lift: Callable[..., Matrix], A: Matrix, B: Matr
     if A.shape[1] <= FEW_COLUMNS and not sparse.issparse(A):
         return np.exp(np.maximum(-gamma * cdist(A, B, "sqeuclidean"), UNDERFLOW))
     left, right = lift(A), lift(B, swap=True)
-    sizes = -dense(left[:, -2:-1]) - dense(right[:, -1:]).T
+    own, other = -dense(left[:, -2:-1])[:, 0], -dense(right[:, -1:])[:, 0]
     exponent = dense(left @ right.T)
     # The error in K is about K·size·eps, so it matters only where K is above one over the size.
-    largest = sizes.max(initial=0)
+    largest = own.max(initial=0) + other.max(initial=0)
     near = exponent > -np.log1p(largest) - _roundings(most_terms(right)) * EPS * largest
-    rows, columns = np.nonzero(near & (sizes > CARED_FOR))
+    rows, columns = np.divmod(np.flatnonzero(near), near.shape[1] or 1)
+    large = own[rows] + other[columns] > CARED_FOR
+    rows, columns = rows[large], columns[large]
     for start in range(0, len(rows), 4096):
         i, j = rows[start : start + 4096], columns[start : start + 4096]
         exponent[i, j] = -gamma * row_norms2(take(A, i) - take(B, j))

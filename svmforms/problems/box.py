@@ -10,6 +10,7 @@ and no group gives none. The ν forms have one for each sign, whose intercepts a
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple, Self
@@ -18,7 +19,7 @@ import numpy as np
 from scipy import optimize
 
 from svmforms.arrays import EPS, Array, either, usual_size
-from svmforms.spaces import Space
+from svmforms.spaces import KernelSpace, Space
 
 
 class Point(NamedTuple):
@@ -55,8 +56,8 @@ class BoxQP:
     group: Array
     sums: Array
     pull: Array
-    # For a subproblem: the problem that it came from, its rows there, and the other rows' β.
-    parent: tuple[BoxQP, Array, Array] | None = field(default=None, kw_only=True)
+    # For a smaller problem: the one that it came from, and what takes a β to that one's rows.
+    parent: tuple[BoxQP, Callable[[Array], Array]] | None = field(default=None, kw_only=True)
 
     def __len__(self) -> int:
         return len(self.t)
@@ -166,11 +167,6 @@ class BoxQP:
             return float(abs(b[-1] - b[0]) / 2 or abs(b[0])) or 1.0
         return self._target_scale
 
-    def resolution(self, b: Array, r: Array) -> float:
-        """The scale on which rows are told apart: the reach, or less if most crowd the margin."""
-        reach, sample = self.reach(b), np.sort(np.abs(r[:: len(r) // 200 + 1]))
-        return min(max(30 * float(sample[len(sample) // 3]), 1e-5 * reach), reach)
-
     @cached_property
     def _target_scale(self) -> float:
         return self.parent[0]._target_scale if self.parent else usual_size(self.t) or 1.0
@@ -244,7 +240,7 @@ class BoxQP:
         """The problem in ``rows`` alone, with the other rows held at their β."""
         part = self.within(rows, beta)
         assert part.parent is not None
-        rest = self.combine(part.parent[2])
+        rest = self.combine(part.parent[1](np.zeros(len(rows))))
         space, pull, shift = self.space.split(rest, self.points(rows), part.space)
         return replace(part, space=space, t=part.t - shift, pull=pull)
 
@@ -252,21 +248,33 @@ class BoxQP:
         """As ``restrict``, for a solver that tracks the held rows' share of the values itself."""
         held = beta.copy()
         held[rows] = 0
+
+        def lift(own: Array) -> Array:
+            whole = held.copy()
+            whole[rows] = own
+            return whole
+
         space = self.space.restrict(self.points(rows))
         t, lo, hi, d, group = (a[rows] for a in (self.t, self.lo, self.hi, self.d, self.group))
         return replace(
             self, space=space, samples=None, t=t, lo=lo, hi=hi, d=d, group=group,
-            sums=self.shortfall(held), pull=np.zeros(space.size), parent=(self, rows, held),
+            sums=self.shortfall(held), pull=np.zeros(space.size), parent=(self, lift),
         )  # fmt: skip
 
     def lift(self, beta: Array) -> Array:
         """A subproblem's β among all the rows of the original problem."""
-        if self.parent is None:
+        return beta if self.parent is None else self.parent[0].lift(self.parent[1](beta))
+
+    def stored(self) -> Self:
+        """The same problem with its kernel's Gram matrix computed once."""
+        assert isinstance(self.space, KernelSpace)
+        return replace(self, space=self.space.stored())
+
+    def netted(self, beta: Array) -> Array:
+        """β with α and α* never both positive, which at ε = 0 nothing else rules out."""
+        if len(self.sums) > 1 or not self.opposed:
             return beta
-        parent, rows, held = self.parent
-        whole = held.copy()
-        whole[rows] = beta
-        return parent.lift(whole)
+        return np.clip(self.per_row(self.per_point(beta)), self.lo, self.hi)
 
     def plain(self, **changes: Any) -> BoxQP:
         """The same rows as an ordinary ``BoxQP``."""

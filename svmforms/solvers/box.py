@@ -9,10 +9,11 @@ import numpy as np
 
 from svmforms.certificate import Certificate, certify
 from svmforms.problems import BoxQP, Budgeted, Logistic, Point, SparseLP
+from svmforms.problems.merged import Merged
 from svmforms.solvers import budget, policy
 from svmforms.solvers.interior import newton
 from svmforms.solvers.monitor import Monitor
-from svmforms.solvers.polish.bands import EXACT, crowded, exact, finished, polish
+from svmforms.solvers.polish.bands import EXACT, exact, finished, polish
 from svmforms.solvers.simplex import vertex
 from svmforms.solvers.smo import stored_gram
 from svmforms.spaces import FeatureSpace
@@ -28,6 +29,10 @@ def solve(qp: BoxQP, name: str, start: Point | None, monitor: Monitor) -> Certif
         return vertex.solve(qp, vertex.guess(qp, start, monitor), monitor)
     if name == "smo" and isinstance(qp.space, FeatureSpace):
         return _through_gram(qp, qp.space, start, monitor)
+    if merged := Merged.of(qp):
+        beta, _, b, _ = solve(merged.problem, name, start and merged.point(start), monitor).point
+        beta = merged.shared(beta)
+        return certify(qp, beta, qp.combine(beta), b, settle=True)
     if (space := qp.space.held_for(policy.gram_use(qp, name))) is not qp.space:
         qp = replace(qp, space=space)
     if isinstance(qp, Budgeted):
@@ -37,24 +42,7 @@ def solve(qp: BoxQP, name: str, start: Point | None, monitor: Monitor) -> Certif
         if finished(found):
             return found
     point = import_module(f"svmforms.solvers.{name}.{SOLVERS[name]}").solve(qp, start, monitor)
-    return (name == "smo" and stored_gram.as_it_stands(qp, point)) or _best_finish(
-        qp, point, monitor
-    )
-
-
-def _best_finish(qp: BoxQP, point: Point, monitor: Monitor) -> Certificate:
-    """The polished point, or the solver's own if that is better."""
-    good = crowded(qp, point) and finished(_unpolished(qp, point))
-    found = polish(qp, point, monitor, patience=3) if good else finish(qp, point, monitor)
-    if finished(found):
-        return found
-    # Among many nearly equal answers the polish can lose its way, and end worse than it began.
-    return min(found, _unpolished(qp, point), key=lambda certificate: certificate.gap)
-
-
-def _unpolished(qp: BoxQP, point: Point) -> Certificate:
-    beta = qp.feasible(point.beta)
-    return certify(qp, beta, point.w if qp.space.explicit else qp.combine(beta), None)
+    return (name == "smo" and stored_gram.as_it_stands(qp, point)) or finish(qp, point, monitor)
 
 
 def _nearly_optimal(qp: BoxQP, start: Point) -> bool:

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import sys
-
 import numpy as np
 
 from svmforms.arrays import Array, row_lengths
@@ -16,9 +14,13 @@ NAMES = ("interior", "smo", "coordinate", "simplex")  # of svmforms' own solvers
 
 # A box
 CLASSROOM = 250  # points up to which no solve waits for the compiler
-LECTURE = 1000  # and up to which none does, until the wait would have paid for itself
 FEW_FEATURES = 1000  # for the interior-point method, given twice as many points
 DENSE_FEATURES = 3000  # and given three times as many, or columns of very different sizes
+
+# Pivots
+SETTLED = 1e-11  # of the margin's level: a violation that is left, even if it is not rounding
+SMALL_BASIS = 300  # rows that are let in one by one, before a factor of all free rows is taken
+PIVOTS_PER_ROW = 50  # after which they are taken to be going round in circles
 
 # Linear systems
 LARGEST_FACTOR = 9000  # rows or columns of a matrix that is factored: 650 MB
@@ -48,8 +50,6 @@ KERNEL_VALUE = 30  # operations that one costs, besides those for each column of
 # A failed candidate is searched for the usual slips up to these sizes
 HINTED_POINTS, HINTED_ENTRIES = 1000, 50_000
 
-_forgone = 0.0  # roughly the seconds that this process has lost by doing without the compiler
-
 
 def choices(qp: BoxQP) -> list[tuple[str, str]]:
     """The solvers to try, best first, each with the reason."""
@@ -77,8 +77,6 @@ def _first_choice(qp: BoxQP) -> tuple[str, str]:
             return "interior", "more points than features"
         if space.uneven:
             return "interior", "columns of very different sizes"
-    if not (isinstance(space, FeatureSpace) and space.sparse) and _quicker_uncompiled(space.N):
-        return "interior", "quicker than waiting for the compiler"
     if not isinstance(space, FeatureSpace):
         return "smo", "a kernel"
     if space.sparse or space.N > Use.BAND:
@@ -86,13 +84,11 @@ def _first_choice(qp: BoxQP) -> tuple[str, str]:
     return "smo", "wide data with a small Gram matrix"
 
 
-def _quicker_uncompiled(N: int) -> bool:
-    """SMO is ten times faster, but takes half a second to load and some seconds to compile."""
-    global _forgone
-    if N > LECTURE or _forgone > 1 or "svmforms.solvers.smo.loops" in sys.modules:
-        return False
-    _forgone += 0.3 * (N / 1000) ** 2
-    return True
+def pivots(qp: BoxQP) -> bool:
+    """Whether this problem, or the one that it is part of, is polished by compiled pivots."""
+    if qp.parent:
+        return pivots(qp.parent[0])
+    return not (qp.space.explicit or qp.smooth) and qp.space.N > CLASSROOM
 
 
 def suits_bare_smo(space: Space) -> bool:

@@ -15,6 +15,7 @@ from svmforms.runtime.threads import blas_threads
 from svmforms.spaces.base import Space
 from svmforms.spaces.features import FeatureSpace
 from svmforms.spaces.gram import GramSpace, KernelSpace
+from svmforms.spaces.repeats import with_repeats
 from svmforms.spaces.storage import Use
 
 FEW_FEATURES = 128  # up to here, features are quicker than kernel values
@@ -40,7 +41,7 @@ def feature_space(kernel: Kernel, X: Matrix, weights: Array) -> Space:
         if kernel.semidefinite:
             space = KernelSpace(kernel, pairing, pairing.prepare(points), kernel.diagonal(points))
             _require_finite(kernel, space.diagonal)
-            return space.held_for(Use.ANY)
+            return (with_repeats(space, points) if space.N > Use.ANY else space).held_for(Use.ANY)
         advice = "Use a built-in kernel, a FeatureMap or fewer rows."
         require_gram_fits(len(rows), LARGEST_GRAM, f"Testing {kernel!r} for convexity", advice)
         space = KernelSpace(kernel, pairing, pairing.prepare(points), np.ones(len(rows))).stored()

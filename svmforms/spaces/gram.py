@@ -114,7 +114,7 @@ class KernelSpace(Space):
         return KernelSpace(self.kernel, pairing, prepared, self.diagonal[points])
 
     def split(self, rest: Array, points: Array, part: Space) -> tuple[Space, Array, Array | float]:
-        return part.held_for(Use.BAND), np.zeros(part.N), self.values(rest, points)
+        return part.held_for(Use.ANY), np.zeros(part.N), self.values(rest, points)
 
     def with_constant(self, c: float) -> KernelSpace:
         if not c:

@@ -14,6 +14,7 @@ import numpy as np
 
 from svmforms.arrays import EPS, Array
 from svmforms.runtime.compiler import compiled
+from svmforms.solvers.pivoting.factor import dot, drop, forward
 
 
 @compiled
@@ -28,9 +29,12 @@ def pivot(
     size = len(y)
     # The basis is order[:m], in U's order. H's columns are moved so that the rest lie in [m:].
     order, row_at, column_of = np.arange(size), np.arange(size), np.arange(size)
-    z, u, e, rate = y.copy(), np.ones(size), np.zeros(size), np.zeros(size)
-    _forward(U, z, m)
-    _forward(U, u, m)
+    sides, e, rate = np.ones((2, size)), np.zeros(size), np.zeros(size)
+    z, u = sides[0], sides[1]
+    for i in range(size):
+        z[i] = y[i]
+    forward(U, z, m)
+    forward(U, u, m)
     dependent = np.zeros(size, dtype=np.bool_)
     largest, shift = 0.0, 0.0
     for i in range(size):
@@ -68,7 +72,7 @@ def pivot(
         if leaving >= 0:
             i = order[leaving]
             a[i], s[i] = hi[i] if e[leaving] > 0 else lo[i], 0.0
-            _drop(U, z, u, order, leaving, m)
+            drop(U, sides, order, leaving, m)
             m -= 1
             _swap(H, row_at, column_of, column_of[i], m)
             dependent[:] = False
@@ -77,7 +81,7 @@ def pivot(
         elif entering >= 0:
             for k in range(m):
                 e[k] = H[entering, column_of[order[k]]]
-            _forward(U, e, m)
+            forward(U, e, m)
             square = H[entering, column_of[entering]] - dot(e[:m], e[:m])
             dependent[entering] = square < 64 * EPS * largest
             if not dependent[entering]:
@@ -107,25 +111,6 @@ def snap(a: Array, lo: Array, hi: Array, lone: int) -> None:
 
 
 @compiled
-def dot(first: Array, second: Array) -> float:
-    """The inner product, without the cost of a call to BLAS."""
-    total = 0.0
-    for i in range(len(first)):
-        total += first[i] * second[i]
-    return total
-
-
-@compiled
-def _forward(U: Array, x: Array, m: int) -> None:
-    """x ← U⁻ᵀx."""
-    for k in range(m):
-        x[k] = known = x[k] / U[k, k]
-        row, rest = U[k, k + 1 : m], x[k + 1 : m]
-        for i in range(len(rest)):
-            rest[i] -= known * row[i]
-
-
-@compiled
 def _product(H: Array, order: Array, e: Array, m: int, out: Array) -> None:
     """out ← Σₖ e[k] H[order[k], m:], four rows at a time to save passes over ``out``."""
     out[:] = 0.0
@@ -138,28 +123,6 @@ def _product(H: Array, order: Array, e: Array, m: int, out: Array) -> None:
         p, ep = H[order[k], m:], e[k]
         for i in range(len(out)):
             out[i] += ep * p[i]
-
-
-@compiled
-def _drop(U: Array, z: Array, u: Array, order: Array, gone: int, m: int) -> None:
-    """Delete a column of U, and make it triangular again by Givens rotations."""
-    spare = np.empty(m)
-    for k in range(gone + 1):
-        row = U[k, gone:m]
-        for i in range(len(row) - 1):
-            row[i] = row[i + 1]
-    carry = spare[gone : m - 1]
-    for i in range(len(carry)):
-        carry[i] = U[gone, gone + i]
-    for k in range(gone, m - 1):
-        done, below, carry = U[k, k : m - 1], U[k + 1, k + 1 : m], spare[k : m - 1]
-        length = np.sqrt(carry[0] ** 2 + below[0] ** 2)
-        cos, sin = carry[0] / length, below[0] / length
-        for i in range(len(carry)):
-            done[i], carry[i] = cos * carry[i] + sin * below[i], cos * below[i] - sin * carry[i]
-        z[k], z[k + 1] = cos * z[k] + sin * z[k + 1], cos * z[k + 1] - sin * z[k]
-        u[k], u[k + 1] = cos * u[k] + sin * u[k + 1], cos * u[k + 1] - sin * u[k]
-        order[k] = order[k + 1]
 
 
 @compiled

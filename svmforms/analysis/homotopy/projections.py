@@ -11,9 +11,10 @@ from __future__ import annotations
 
 import numpy as np
 
-from svmforms.analysis.homotopy.pivots import dot, snap
+from svmforms.analysis.homotopy.pivots import snap
 from svmforms.arrays import EPS, Array
 from svmforms.runtime.compiler import compiled
+from svmforms.solvers.pivoting.factor import dot
 
 
 @compiled

@@ -24,7 +24,7 @@ def interior_point(qp: BoxQP, start: Point | None, monitor: Monitor, tol: float 
         values = space.values(w)
         r, gap = qp.residuals(values, b), np.vdot(distance, price)
         point = Point(beta, w, b, values)
-        if infeasibility <= tol and gap <= tol * qp.resolution(b, r) * np.abs(beta).sum():
+        if infeasibility <= tol and gap <= tol * qp.reach(b) * np.abs(beta).sum():
             break
         stiffness = price / distance
         system = factorise(qp, rows, stiffness[0] + stiffness[1])

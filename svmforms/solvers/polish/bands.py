@@ -9,7 +9,7 @@ import numpy as np
 from svmforms.arrays import EPS, Array, either
 from svmforms.certificate import Certificate, certify
 from svmforms.problems import BoxQP, Point
-from svmforms.solvers.interior.mehrotra import interior_point
+from svmforms.solvers import policy
 from svmforms.solvers.monitor import Monitor
 from svmforms.solvers.polish.active_set import ActiveSet
 from svmforms.spaces import Use
@@ -35,6 +35,8 @@ def polish(qp: BoxQP, point: Point, monitor: Monitor, patience: int | None = Non
         flat = certify(qp, best.point.beta, np.zeros(qp.space.size), None, settle=True)
         if flat.gap <= max(best.gap, EXACT) or flat.upper == 0:
             return flat
+    if policy.pivots(qp) and best.gap < 1e-9:
+        return best
     fragile = _fragile(best)
     if (best.gap <= 10 * EXACT and not fragile) or not _within_rounding(best):
         return best
@@ -65,27 +67,25 @@ def exact(certificate: Certificate) -> bool:
 
 def finished(certificate: Certificate) -> bool:
     """Whether more work could not make the answer more exact, or not at a reasonable cost."""
-    if certificate.gap <= 100 * EXACT and crowded(certificate.problem, certificate.point):
-        return True
     return exact(certificate) or (certificate.gap < 1e-6 and _within_rounding(certificate))
 
 
-def crowded(qp: BoxQP, point: Point) -> bool:
-    """Whether f is so nearly constant that hundreds of a kernel's points crowd the margin."""
-    if qp.space.explicit or qp.smooth or qp.space.N <= 1000:
-        return False
-    return bool(np.ptp(point.values) < 1e-3 * qp.reach(point.b))
-
-
 def _within_rounding(certificate: Certificate) -> bool:
-    return not (certificate.violations > 1600 * certificate.noise).any()
+    return not (certificate.violations > 1600 * certificate.noise + _settled(certificate)).any()
+
+
+def _settled(certificate: Certificate) -> float:
+    """A violation that pivots may leave."""
+    qp = certificate.problem
+    return 2 * policy.SETTLED * qp.reach(certificate.point.b) * policy.pivots(qp)
 
 
 def _violators(aim: BoxQP, certificate: Certificate) -> Array:
     beta, _, b, values = certificate.point
+    allowed = 16 * certificate.noise + _settled(certificate)
     if aim is certificate.problem:
-        return certificate.violations > 16 * certificate.noise
-    return aim.violations(beta, aim.residuals(values, b) - aim.d * beta) > 16 * certificate.noise
+        return certificate.violations > allowed
+    return aim.violations(beta, aim.residuals(values, b) - aim.d * beta) > allowed
 
 
 def _on_bands(
@@ -100,11 +100,10 @@ def _on_bands(
         rows = np.flatnonzero(in_band)
         whole = len(rows) == len(aim)
         part = aim if whole else aim.restrict(rows, beta)
-        search, converged = _searched(ActiveSet(part, beta[rows], w, b, monitor), patience)
         beta = beta.copy()
-        beta[rows], b = search.beta, search.b
-        beta = _netted(qp, beta)
-        w = search.w if qp.space.explicit and beta.any() else qp.combine(beta)
+        beta[rows], w, b, converged = _searched(part, beta[rows], w, b, monitor, patience)
+        beta = qp.netted(beta)
+        w = w if qp.space.explicit and beta.any() else qp.combine(beta)
         certificate = certify(qp, beta, w, b, settle=True)
         missed = _violators(aim, certificate) & ~in_band
         if not (converged and missed.any()):
@@ -115,21 +114,20 @@ def _on_bands(
     return certificate
 
 
-def _searched(search: ActiveSet, patience: int | None) -> tuple[ActiveSet, bool]:
-    """The search at its end, and whether that is the optimum."""
-    qp, monitor = search.qp, search.monitor
-    if search.all_at_once():
-        return search, True
-    if patience is not None or qp.space.explicit or qp.smooth or not WHOLE < len(qp) <= Use.BAND:
-        return search, search.one_at_a_time(patience)
-    # An ill-conditioned kernel can leave thousands of bounds to move. Once that has cost as much
-    # as the interior-point method would on the whole band, start again from its answer.
-    if search.one_at_a_time(int(min(12 * (len(qp) / (search.free.sum() + 1)) ** 3, 300))):
-        return search, True
-    beta, w, b, values = interior_point(qp, None, monitor, 1e-10)
-    r = qp.residuals(values, b)
-    search = ActiveSet(qp, _snapped(qp, beta, r, qp.resolution(b, r)), w, b, monitor)
-    return search, search.all_at_once() or search.one_at_a_time()
+def _searched(
+    qp: BoxQP, beta: Array, w: Array, b: Array, monitor: Monitor, patience: int | None
+) -> tuple[Array, Array, Array, bool]:
+    """(β, w, b) at the end of a search, and whether that is the optimum."""
+    pivots = policy.pivots(qp)
+    if not pivots or len(qp) <= policy.SMALL_BASIS:
+        search = ActiveSet(replace(qp, space=qp.space.held_for(Use.BAND)), beta, w, b, monitor)
+        converged = search.all_at_once() or (not pivots and search.one_at_a_time(patience))
+        if converged or not pivots:
+            return search.beta, search.w, search.b, converged
+    from svmforms.solvers.pivoting.search import solve  # numba is slow to load
+
+    beta, b, converged = solve(qp, beta, monitor)
+    return beta, w, b, converged
 
 
 def _snapped(qp: BoxQP, beta: Array, r: Array, scale: float) -> Array:
@@ -140,14 +138,7 @@ def _snapped(qp: BoxQP, beta: Array, r: Array, scale: float) -> Array:
     snapped = either(
         (pushed >= qp.hi) & capped[0], qp.hi, either((pushed <= qp.lo) & capped[1], qp.lo, beta)
     )
-    return qp.feasible(_netted(qp, snapped), r)
-
-
-def _netted(qp: BoxQP, beta: Array) -> Array:
-    """β with α and α* never both positive, which at ε = 0 nothing else rules out."""
-    if len(qp.sums) > 1 or not qp.opposed:
-        return beta
-    return np.clip(qp.per_row(qp.per_point(beta)), qp.lo, qp.hi)
+    return qp.feasible(qp.netted(snapped), r)
 
 
 def _band(qp: BoxQP, beta: Array, r: Array) -> Array:
@@ -155,10 +146,10 @@ def _band(qp: BoxQP, beta: Array, r: Array) -> Array:
     if len(qp) <= WHOLE:
         return np.ones(len(qp), dtype=bool)
     distance = np.maximum(-qp.violations(beta, r), 0)
-    in_band = np.zeros(len(qp), dtype=bool)
+    # f is no surer than its worst row shows it to be, which matters where many crowd the margin.
+    in_band = distance <= 10 * qp.violations(beta, r).max() * policy.pivots(qp)
     for rows in qp.parts:
         part = distance[rows]
         count = min(int(1.15 * np.count_nonzero(part == 0)) + 40, len(part) - 1)
-        in_band[rows] = part == 0
         in_band[np.arange(len(qp))[rows][np.argpartition(part, count)[: count + 1]]] = True
-    return in_band
+    return in_band | (policy.pivots(qp) and in_band.mean() > 0.7)

@@ -2,15 +2,37 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 import numpy as np
 
 from svmforms.arrays import Array, take
 from svmforms.runtime.threads import spread
-from svmforms.spaces import KernelSpace
+from svmforms.spaces import GramSpace, KernelSpace
 from svmforms.spaces.blocks import add_rows, gather, store_rows
 
 CACHE_BYTES, NESTED_CACHE_BYTES = 700e6, 250e6  # for a whole problem, and for a shrunken one
+BATCH = 512  # rows that are computed together
 TILE = 2**17  # kernel values that stay in a core's own cache
+
+
+def rows_of(space: KernelSpace, single: bool, batch: int, nested: bool) -> StoredRows | CachedRows:
+    """The rows of a stored matrix, or else a cache that holds at least ``batch`` of them."""
+    if isinstance(space, GramSpace):
+        return StoredRows(space.K)
+    return CachedRows(space, single, batch, nested)
+
+
+class StoredRows(NamedTuple):
+    """The rows of a whole Gram matrix."""
+
+    K: Array
+
+    def add(self, values: Array, points: Array, coef: Array) -> None:
+        """values += Σ coef·K[point]."""
+        moved, sums = np.flatnonzero(coef), np.zeros(len(values))
+        add_rows(sums, self.K, points[moved], coef[moved], 0)
+        values += sums
 
 
 class CachedRows:
@@ -49,7 +71,14 @@ class CachedRows:
         return self.evaluate(take(self.prepared, rows), take(self.fixed, columns))
 
     def add(self, values: Array, points: Array, coef: Array) -> None:
-        """values += Σ coef·K[point], for distinct points."""
+        """values += Σ coef·K[point]."""
+        coef, sums = np.bincount(points, coef), np.zeros(len(values))
+        moved, step = np.flatnonzero(coef), min(len(self.rows), BATCH)
+        for start in range(0, len(moved), step):
+            self._add(sums, moved[start : start + step], coef[moved[start : start + step]])
+        values += sums
+
+    def _add(self, values: Array, points: Array, coef: Array) -> None:
         missing = self._admit(points)
         slots, fresh, prepared = self.slot[points], self.slot[missing], take(self.prepared, missing)
 

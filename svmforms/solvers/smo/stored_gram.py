@@ -13,32 +13,48 @@ from svmforms.spaces import GramSpace
 
 ROUNDING = 1e-14  # a violation, as a share of the targets' scale, that leaves nothing to polish
 NEAR = 1e-4  # and one from which the polish can take over
+TURN = 2**29  # steps times rows between two readings of the clock
 CACHE = 2**26  # single-precision kernel values: 270 MB
+
+
+class Patience:
+    """How long SMO goes on before pivots take over, which cost more the more rows are free."""
+
+    def __init__(self, qp: BoxQP, monitor: Monitor) -> None:
+        self.monitor, self.start, self.rows = monitor, monitor.iterations, len(qp)
+
+    def spend(self, steps: int) -> None:
+        """Count other work as so many steps."""
+        self.start -= steps
+
+    def left(self, qp: BoxQP, beta: Array) -> int:
+        """The steps that it may still take from this β."""
+        free = int(np.count_nonzero((qp.lo < beta) & (beta < qp.hi)))
+        most = min(2000 + 10 * self.rows + free**2 // 8, 20_000 + 300 * self.rows)
+        return max(self.start + most - self.monitor.iterations, 0)
 
 
 def solve(qp: BoxQP, beta: Array, values: Array, monitor: Monitor, tol: float = ROUNDING) -> Point:
     """From a feasible β and its values to violations within ``tol``, if SMO gets there quickly."""
-    b = run(qp, beta, values, monitor, tol * qp.reach(values))
+    patience, done = Patience(qp, monitor), False
+    while not done and (most := patience.left(qp, beta)):
+        b, done = run(qp, beta, values, monitor, tol * qp.reach(values), most)
     return Point(beta, qp.combine(beta), b, values)
 
 
-def run(qp: BoxQP, beta: Array, values: Array, monitor: Monitor, tol: float) -> Array:
-    """Improve ``beta`` and ``values`` in place on the stored matrix. Returns the intercepts."""
+def run(
+    qp: BoxQP, beta: Array, values: Array, monitor: Monitor, tol: float, most: int
+) -> tuple[Array, bool]:
+    """Improve ``beta`` and ``values`` in place. Returns b, and whether fewer steps were enough."""
     assert isinstance(qp.space, GramSpace)
-    patience = 20_000 + 20 * len(qp)  # steps that cost about as much as a polish
-    reach, taken = scale(qp, values, values), 0
+    b = values
     while True:
-        most = allowance(patience, monitor)
-        steps, violation, b = improve(qp, None, qp.space.K, beta, values, tol, reach, most)
+        turn = allowance(min(most, TURN // len(qp)), monitor)
+        steps, _, b = improve(qp, None, qp.space.K, beta, values, tol, qp.reach(b), turn)
         monitor.step(qp, beta, None, "SMO", steps)
-        reach, taken = scale(qp, values, b), taken + steps
-        if steps < most or taken >= (1 if violation <= NEAR * reach else 5) * patience:
-            return b
-
-
-def scale(qp: BoxQP, values: Array, b: Array) -> float:
-    """What a violation is measured against: the targets, or the spread of a nearly constant f."""
-    return min(qp.reach(b), float(np.ptp(values)) or np.inf)
+        most -= steps
+        if steps < turn or most <= 0:
+            return b, steps < turn
 
 
 def allowance(most: int, monitor: Monitor) -> int:

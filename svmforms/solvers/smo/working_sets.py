@@ -7,8 +7,6 @@ most rows have settled on a bound, the others become a smaller problem, solved t
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 import numpy as np
 
 from svmforms.arrays import EPS, Array
@@ -17,10 +15,11 @@ from svmforms.problems.box import by_group
 from svmforms.solvers.monitor import Monitor
 from svmforms.solvers.smo import stored_gram
 from svmforms.solvers.smo.row_cache import CachedRows
-from svmforms.solvers.smo.stored_gram import NEAR
+from svmforms.solvers.smo.stored_gram import NEAR, Patience
 from svmforms.spaces import GramSpace, KernelSpace
 
 BLOCK = 512  # rows of a working set
+SHARES = np.array([0.25, 0.03, 0.003, 1e-4])  # of the violation, which a round aims for in turn
 WHOLE = 1000  # points of a shrunken problem whose Gram matrix is simply computed
 SINGLE = float(np.finfo(np.float32).eps) / EPS
 
@@ -34,13 +33,13 @@ def solve(qp: BoxQP, start: Point | None, monitor: Monitor) -> Point:
     values = qp.space.values(qp.combine(beta))
     if isinstance(qp.space, GramSpace):
         return stored_gram.solve(qp, beta, values, monitor)
-    search = _Search(qp, beta, values, monitor, monitor.iterations + 150 * len(qp) + 20_000)
+    search = _Search(qp, beta, values, monitor, Patience(qp, monitor))
     search.run()
     return Point(beta, qp.combine(beta), search.intercepts(), values)
 
 
 class _Search:
-    """Improves ``beta`` and ``values`` in place, until the monitor has counted ``most`` steps."""
+    """Improves ``beta`` and ``values`` in place, while its ``patience`` lasts."""
 
     def __init__(
         self,
@@ -48,19 +47,20 @@ class _Search:
         beta: Array,
         values: Array,
         monitor: Monitor,
-        most: int,
+        patience: Patience,
         single: bool = True,
+        nested: bool = False,
     ) -> None:
-        self.qp, self.beta, self.values, self.monitor, self.most = qp, beta, values, monitor, most
+        self.qp, self.beta, self.values, self.monitor = qp, beta, values, monitor
         self.kept = np.zeros(0, dtype=np.intp)
-        self.single = single
+        self.patience, self.single, self.nested = patience, single, nested
         self._open()
         self._survey()
 
     def _open(self) -> None:
         space = self.qp.space
         assert isinstance(space, KernelSpace)
-        self.rows = CachedRows(space, self.single, BLOCK, self.qp.parent is not None)
+        self.rows = CachedRows(space, self.single, BLOCK, self.nested)
 
     def _survey(self) -> None:
         """Each row's residual if it can rise and if it can fall, and each group's extremes."""
@@ -83,43 +83,41 @@ class _Search:
     def run(self, enough: float = 0.0, outer_reach: float = 0.0) -> None:
         """Rounds until the violation is ``enough``, or ``NEAR`` on the whole problem's scale."""
         rounds = 0
-        while self.monitor.iterations < self.most:
+        while self.patience.left(self.qp, self.beta):
             violation = (self.high - self.low).max()
-            reach = outer_reach or stored_gram.scale(self.qp, self.values, self.intercepts())
+            reach = outer_reach or self.qp.reach(self.intercepts())
             noise = (
                 self.qp.space.noise(self.qp.per_point(self.beta)).max() if rounds % 8 == 0 else 0
             )
             if not violation > max(NEAR * reach, 100 * noise, enough):
                 return
             if self.single and noise * SINGLE > 2e-3 * reach:
-                if self.qp.parent is not None:
+                if self.nested:
                     return  # only the whole problem can compute its values afresh
                 self.single = False
                 self._open()
                 self.values[:] = self.qp.space.values(self.qp.combine(self.beta))
             elif not (rounds % 4 == 3 and self._shrunk(violation, reach)):
-                self._round(max(NEAR * reach * 0.9, 0.25 * violation), reach)
+                self._round(violation, reach)
             self._survey()
             rounds += 1
 
-    def _round(self, tol: float, reach: float) -> None:
+    def _round(self, violation: float, reach: float) -> None:
         qp = self.qp
         rows = self._working_set()
         points, before = qp.points(rows), self.beta[rows]
         K, beta = self.rows.block(points), before.copy()
-        most = stored_gram.allowance(4 * len(rows), self.monitor)
-        steps, _, _ = stored_gram.improve(qp, rows, K, beta, self.values[points], tol, reach, most)
+        most, values, steps = stored_gram.allowance(4 * len(rows), self.monitor), self.values[points], 0
+        # Where a few steps move all of f, the round goes further, or its rows were fetched in vain.
+        for tol in np.maximum(violation * SHARES, 0.9 * NEAR * reach):
+            steps += stored_gram.improve(qp, rows, K, beta, values, tol, reach, most - steps)[0]
+            if steps >= min(most, len(rows) // 4):
+                break
         self.beta[rows] = beta
-        self._spread(points, beta - before)
+        self.rows.add(self.values, points, beta - before)
         self.kept = rows[(qp.lo[rows] < beta) & (beta < qp.hi[rows])]
-        self.monitor.step(qp, self.beta, None, "SMO", steps if steps == most else max(steps, 50))
-
-    def _spread(self, points: Array, change: Array) -> None:
-        if self.qp.samples is not None:
-            points, where = np.unique(points, return_inverse=True)
-            change = np.bincount(where, change)
-        moved = np.flatnonzero(change)
-        self.rows.add(self.values, points[moved], change[moved])
+        self.monitor.step(qp, self.beta, None, "SMO", steps)
+        self.patience.spend(BLOCK * (most > BLOCK or steps < most))  # for the rows' kernel values
 
     def _working_set(self) -> Array:
         """The worst violators from both ends of each group, and the last round's free rows."""
@@ -150,14 +148,14 @@ class _Search:
         part, values = qp.within(rows, self.beta), self.values[points]
         beta, enough = before.copy(), 0.15 * violation if violation > 0.1 * reach else 0
         if len(rows) <= WHOLE:
-            part = replace(part, space=part.space.stored())  # type: ignore[attr-defined]
-            stored_gram.run(part, beta, values, self.monitor, max(enough, 0.5 * NEAR * reach))
+            tol, most = max(enough, 0.5 * NEAR * reach), self.patience.left(qp, self.beta)
+            stored_gram.run(part.stored(), beta, values, self.monitor, tol, most)
         else:
-            _Search(part, beta, values, self.monitor, self.most, self.single).run(enough, reach)
+            _Search(part, beta, values, self.monitor, self.patience, self.single, True).run(
+                enough, reach
+            )
         if (beta == before).all():
             return False
         self.beta[rows] = beta
-        for start in range(0, len(rows), BLOCK):
-            batch = slice(start, start + BLOCK)
-            self._spread(points[batch], beta[batch] - before[batch])
+        self.rows.add(self.values, points, beta - before)
         return True
