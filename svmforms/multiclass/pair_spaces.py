@@ -10,6 +10,7 @@ from svmforms.arrays import Array, take
 from svmforms.runtime.threads import spread
 from svmforms.solvers.policy import CLASSROOM
 from svmforms.spaces import GramSpace, Space, Use
+from svmforms.spaces.blocks import weave
 
 LARGEST_PAIR = 4000  # beyond this, computing only the support vectors' kernel rows is quicker
 
@@ -35,8 +36,6 @@ class PairSpaces:
             return self.space.restrict(points)
         if not self.within or len(points) <= CLASSROOM:
             return self.space.restrict(points).stored()
-        from svmforms.spaces.blocks import weave  # numba is slow to load
-
         pairing = self.space.pairing
         across = pairing.evaluate(take(self.space.prepared, a), take(pairing.fixed, b))
         K = np.empty((len(points), len(points)))

@@ -10,6 +10,7 @@ import numpy as np
 from svmforms.certificate import Certificate, certify
 from svmforms.problems import BoxQP, Budgeted, Logistic, Point, SparseLP
 from svmforms.problems.merged import Merged
+from svmforms.runtime import lanes
 from svmforms.solvers import budget, policy
 from svmforms.solvers.interior import newton
 from svmforms.solvers.monitor import Monitor
@@ -29,6 +30,8 @@ def solve(qp: BoxQP, name: str, start: Point | None, monitor: Monitor) -> Certif
         return vertex.solve(qp, vertex.guess(qp, start, monitor), monitor)
     if name == "smo" and isinstance(qp.space, FeatureSpace):
         return _through_gram(qp, qp.space, start, monitor)
+    if name == "smo" and qp.space.N > policy.LECTURE:
+        lanes.hurry()
     if merged := Merged.of(qp):
         beta, _, b, _ = solve(merged.problem, name, start and merged.point(start), monitor).point
         beta = merged.shared(beta)

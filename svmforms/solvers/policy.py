@@ -14,6 +14,7 @@ NAMES = ("interior", "smo", "coordinate", "simplex")  # of svmforms' own solvers
 
 # A box
 CLASSROOM = 250  # points up to which no solve waits for the compiler
+LECTURE = 2500  # and up to which SMO starts in NumPy, if it has not been compiled yet
 FEW_FEATURES = 1000  # for the interior-point method, given twice as many points
 DENSE_FEATURES = 3000  # and given three times as many, or columns of very different sizes
 

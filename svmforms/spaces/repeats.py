@@ -29,10 +29,15 @@ class RepeatingSpace(KernelSpace):
         super().__init__(space.kernel, space.pairing, space.prepared, space.diagonal)
         self.distinct, self.ids = distinct, ids
 
+    def _merged(self, w: Array) -> Array:
+        """The sum over each point's copies, rounded once and not once for each copy."""
+        part = coarse(w, np.abs(w).sum())
+        return np.bincount(self.ids, part) + np.bincount(self.ids, w - part)
+
     def values(self, w: Array, points: Array | None = None) -> Array:
         ids = self.ids if points is None else self.ids[points]
         needed, places = (None, ids) if points is None else np.unique(ids, return_inverse=True)
-        return self.distinct.values(np.bincount(self.ids, w), needed)[places]
+        return self.distinct.values(self._merged(w), needed)[places]
 
     def _depth(self, terms: int) -> float:
         return self.distinct._depth(min(terms, self.distinct.N)) + np.bincount(self.ids).max()
@@ -56,6 +61,4 @@ class RepeatingSpace(KernelSpace):
         return self if held is self.distinct else RepeatingSpace(self, held, self.ids)
 
     def predictor(self, w: Array, b: float | Array) -> Expansion:
-        merged = np.zeros((self.distinct.N, *w.shape[1:]))
-        np.add.at(merged, self.ids, w)
-        return self.distinct.predictor(merged, b)
+        return self.distinct.predictor(np.apply_along_axis(self._merged, 0, w), b)

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 import svmforms as sf
+from svmforms.runtime import lanes
 from svmforms.solvers.monitor import Monitor
 from svmforms.solvers.smo import stored_gram, working_sets
 from svmforms.solving.job import Job
@@ -103,9 +104,9 @@ def test_working_sets_and_shrinking_come_near_the_optimum(form, whole, monkeypat
 def test_a_nearly_constant_f_is_solved_on_its_own_scale():
     X = sample(0, 700)[0]
     form, y = sf.CSVC(1e-6, kernel=RBF), np.arange(700) % 3 == 0
-    qp = Job(form, form.prepare(X, y)).box.qp
-    point, exact = working_sets.solve(qp, None, Monitor(qp)), form.solve(X, y)
-    assert_allclose(point.values + point.b, exact.fitted, rtol=0, atol=0.01 * np.ptp(exact.fitted))
+    found, exact = form.solve(X, y), form.solve(X, y, solver="interior", tol=1e-12)
+    assert found.route.solver == "smo"
+    assert_allclose(found.fitted, exact.fitted, rtol=0, atol=0.01 * np.ptp(exact.fitted))
 
 
 def test_a_recorded_solve_shows_the_dual_rising_to_the_same_optimum():
@@ -114,3 +115,15 @@ def test_a_recorded_solve_shows_the_dual_rising_to_the_same_optimum():
     dual = np.array([step.dual_objective for step in history])
     assert len(dual) > 10 and np.diff(dual).min() > -1e-9 and dual[0] < dual[-1] / 2
     assert dual[-1] == pytest.approx(form.solve(*data).dual_objective, rel=1e-12)
+
+
+@pytest.mark.parametrize("N", [300, 1600], ids=["stored", "working sets"])
+@pytest.mark.parametrize("form", [sf.CSVC(), sf.NuSVC(0.6), sf.EpsilonSVR(0.1)], ids=repr)
+def test_numpy_and_compiled_code_agree_to_the_last_bit(form, N, monkeypatch):
+    form, (X, y, s), found = form.with_params(kernel=RBF), sample(1, N), []
+    for rent in np.inf, -1:
+        monkeypatch.setattr(lanes, "RENT", rent)
+        found.append(form.solve(X, y, s))
+    assert found[0].route.solver == "smo" and found[0].route.iterations > 100
+    assert found[0].route.iterations == found[1].route.iterations
+    assert np.array_equal(found[0].dual_coef, found[1].dual_coef)

@@ -9,10 +9,12 @@ from svmforms.certificate import Certificate, certify
 from svmforms.problems import BoxQP, Point
 from svmforms.solvers.monitor import Monitor
 from svmforms.solvers.polish.bands import exact
+from svmforms.solvers.smo.loops import LANES, descend
 from svmforms.spaces import GramSpace
 
 ROUNDING = 1e-14  # a violation, as a share of the targets' scale, that leaves nothing to polish
 NEAR = 1e-4  # and one from which the polish can take over
+FIRST_TURN = 10_000  # steps, which are few enough for NumPy
 TURN = 2**29  # steps times rows between two readings of the clock
 CACHE = 2**26  # single-precision kernel values: 270 MB
 
@@ -49,7 +51,7 @@ def run(
     assert isinstance(qp.space, GramSpace)
     b = values
     while True:
-        turn = allowance(min(most, TURN // len(qp)), monitor)
+        turn = allowance(min(most, TURN // len(qp), FIRST_TURN + 2 * monitor.iterations), monitor)
         steps, _, b = improve(qp, None, qp.space.K, beta, values, tol, qp.reach(b), turn)
         monitor.step(qp, beta, None, "SMO", steps)
         most -= steps
@@ -73,8 +75,6 @@ def improve(
     most: int,
 ) -> tuple[int, float, Array]:
     """``loops.descend`` on all rows, or on ``rows`` if K, β and the values are theirs."""
-    from svmforms.solvers.smo.loops import LANES, descend, descend_singly  # numba is slow to load
-
     n, chosen = len(beta), slice(None) if rows is None else rows
     points = qp.points(np.arange(n)) if rows is None else np.arange(n)
     t, d, group = (np.array(each[chosen]) for each in (qp.t, qp.d, qp.group))
@@ -82,6 +82,8 @@ def improve(
     b = np.zeros(len(qp.sums))
     K, rows_and_box = np.ascontiguousarray(K), (points.astype(np.uint32), t, d, lo, hi, group)
     if not len(b):
+        from svmforms.solvers.smo.singly import descend_singly  # numba is slow to load
+
         steps, violation = descend_singly(K, rows_and_box, beta, values, tol, most)
         return steps, violation, b
     cache = np.empty(min((n + 3) * (n + len(b) * LANES), CACHE), np.float32)

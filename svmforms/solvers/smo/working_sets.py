@@ -54,6 +54,7 @@ class _Search:
         self.qp, self.beta, self.values, self.monitor = qp, beta, values, monitor
         self.kept = np.zeros(0, dtype=np.intp)
         self.patience, self.single, self.nested = patience, single, nested
+        self.stiff, self.rng = False, np.random.default_rng(monitor.iterations)
         self._open()
         self._survey()
 
@@ -107,13 +108,17 @@ class _Search:
         rows = self._working_set()
         points, before = qp.points(rows), self.beta[rows]
         K, beta = self.rows.block(points), before.copy()
-        most, values, steps = stored_gram.allowance(4 * len(rows), self.monitor), self.values[points], 0
-        # Where a few steps move all of f, the round goes further, or its rows were fetched in vain.
+        most, values, steps = (
+            stored_gram.allowance(4 * len(rows), self.monitor),
+            self.values[points],
+            0,
+        )
+        # After only a few steps the round goes further, or its rows were fetched in vain.
         for tol in np.maximum(violation * SHARES, 0.9 * NEAR * reach):
             steps += stored_gram.improve(qp, rows, K, beta, values, tol, reach, most - steps)[0]
             if steps >= min(most, len(rows) // 4):
                 break
-        self.beta[rows] = beta
+        self.beta[rows], self.stiff = beta, tol < 0.1 * violation and violation > reach
         self.rows.add(self.values, points, beta - before)
         self.kept = rows[(qp.lo[rows] < beta) & (beta < qp.hi[rows])]
         self.monitor.step(qp, self.beta, None, "SMO", steps)
@@ -123,14 +128,20 @@ class _Search:
         """The worst violators from both ends of each group, and the last round's free rows."""
         kept = self.kept
         if len(kept) > BLOCK // 2:
-            kept = np.random.default_rng(self.monitor.iterations).permutation(kept)[: BLOCK // 2]
+            kept = self.rng.permutation(kept)[: BLOCK // 2]
         count, chosen = (BLOCK - len(kept)) // (2 * len(self.qp.parts)), [kept]
+        # Where a few rows move all of f, the worst alone would only swing it to and fro.
+        sample = 3 * count // 4 if self.stiff else 0
         for scores in (-self.up, self.down.copy()):
             scores[kept] = np.inf
             for members in self.qp.parts:
                 part = scores[members]
-                best = np.argpartition(part, min(count, len(part) - 1))[:count]
+                best = np.argpartition(part, min(count - sample, len(part) - 1))[: count - sample]
                 best = best[part[best] < np.inf]
+                if sample:
+                    best = np.append(
+                        best, self.rng.permutation(np.flatnonzero(part < np.inf))[:sample]
+                    )
                 chosen.append(best if isinstance(members, slice) else members[best])
         return np.unique(np.concatenate(chosen))
 
