@@ -103,6 +103,14 @@ class NotCertifiedError(_WithSolution, RuntimeError):
 class SolveInterrupted(_WithSolution, KeyboardInterrupt):
     """Ctrl-C stopped a solve. As a ``KeyboardInterrupt``, it stops the loop around it too."""
 
+    @property
+    def solution(self) -> Any:
+        """The best ``Solution`` so far. Its bounds are proved only now, which can take a while."""
+        return self.args[1]() if callable(self.args[1]) else self.args[1]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.args[0], self.solution)
+
 
 POSITIVE = Interval(0.0, math.inf, includes_low=False, includes_high=False)
 NON_NEGATIVE = Interval(0.0, math.inf, includes_high=False)

@@ -118,6 +118,17 @@ def certify(qp: BoxQP, beta: Array, w: Array, b: Array | None, settle: bool = Fa
     return Certificate(qp, point, feasible, v, max(norm2, 0.0), upper + doubt, lower - doubt)
 
 
+def at_the_origin(qp: BoxQP) -> Certificate:
+    """What w = 0 and β = 0 prove. That takes no kernel value, as making β feasible would."""
+    beta, w = np.clip(np.zeros(len(qp)), qp.lo, qp.hi), np.zeros(qp.space.size)
+    if qp.space.explicit or not (beta.any() or qp.sums.any()):
+        return certify(qp, beta, w, None)
+    point = qp.point(0 * beta, w)
+    return Certificate(
+        qp, point, 0 * beta, w, 0.0, _bounds(qp, point, 0 * beta, w, 0.0)[0], -np.inf
+    )
+
+
 def midpoints(low: Array, high: Array, b: Array) -> Array:
     """The middle of each interval, or b where it is empty."""
     middle = np.where(np.isinf(low), high, low) / 2 + np.where(np.isinf(high), low, high) / 2

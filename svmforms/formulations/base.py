@@ -25,7 +25,7 @@ from svmforms.statement import parameters
 from svmforms.statement.admission import textbook_primal
 from svmforms.statement.function import DecisionFunction, Gram
 from svmforms.statement.program import Program
-from svmforms.statement.training import Training
+from svmforms.statement.training import Training, require_factored
 
 RESTATEMENTS = ("state_dual", "_lowering", "check_range", "diagnose", "translated")
 
@@ -146,8 +146,10 @@ class Formulation:
             side, solver, solver_options, raw, tol, warm_start, time_limit, record, progress
         )
         with own_threads():
-            training = self.prepare(X, y, sample_weight, **extra)
-            return self.solve_prepared(training, options, started)
+            data = read_data(X, y, sample_weight, self.task, extra)
+            if options.through_cvxpy and not self.kernel.semidefinite:  # before its long test
+                require_factored(int(np.count_nonzero(data.weights)))
+            return self.solve_prepared(Training.of(data, self.kernel), options, started)
 
     def prepare(self, X: Any, y: Any = None, sample_weight: Any = None, **extra: Any) -> Training:
         """The checked data in this formulation's feature space."""

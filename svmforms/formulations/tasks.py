@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -159,6 +159,10 @@ def _amended(solve: Callable[[], Solution], amend: Callable[[Solution], Solution
     """The result of ``solve`` after ``amend``, even if it comes inside an error."""
     try:
         return amend(solve())
-    except (NotCertifiedError, SolveInterrupted) as error:
+    except NotCertifiedError as error:
         error.args = (str(error), error.solution and amend(error.solution))
+        raise
+    except SolveInterrupted as error:
+        later = error.args[1]
+        error.args = (str(error), cache(lambda: amend(later())))
         raise

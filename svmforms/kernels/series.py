@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
-from svmforms.arrays import Array, Matrix, dense
+from svmforms.arrays import Array, Matrix, dense, take
 from svmforms.errors import FINITE, POSITIVE, Interval, require
 from svmforms.kernels.base import Kernel, LongPairing
 from svmforms.precision import digits
@@ -46,20 +48,42 @@ class Spline(Kernel):
         if self.origin is not None:
             _require_width("origin", self.origin, X)
             return self
-        return replace(self, origin=tuple(dense(X)[weights > 0].min(axis=0, initial=0).tolist()))
+        least = dense(take(X, np.flatnonzero(weights)).min(axis=0)).ravel()
+        return replace(self, origin=tuple(np.minimum(least, 0).tolist()))
+
+    def _columns(self, X: Matrix) -> Iterator[tuple[Any, Array]]:
+        """Each column's rows, and u there. Any other row has u = 0, and so a factor of 1."""
+        origins = np.broadcast_to(np.asarray(self.origin), X.shape[1])
+        if isinstance(X, np.ndarray):
+            yield from ((slice(None), u) for u in (X - origins).T)
+            return
+        X = X.tocsc()
+        for origin, start, stop in zip(origins, X.indptr, X.indptr[1:], strict=False):
+            rows, x = X.indices[start:stop], X.data[start:stop]
+            yield (slice(None), np.bincount(rows, x, X.shape[0]) - origin) if origin else (rows, x)
+
+    def _product(self, X: Matrix, factor: Callable[[Array], Array]) -> Array:
+        product = np.ones(X.shape[0])
+        for rows, u in self._columns(X):
+            product[rows] *= factor(u)
+        return product
+
+    def diagonal(self, X: Matrix) -> Array:
+        return self._product(X, lambda u: 1 + u**2 + np.maximum(u, 0) ** 3 / 3)
 
     def matrix(self, A: Matrix, B: Matrix) -> Array:
-        origin = np.asarray(self.origin)
+        A, B = (A, B) if type(A) is type(B) else (sparse.csr_array(A), sparse.csr_array(B))
         K = np.ones((A.shape[0], B.shape[0]))
-        factor, spare = np.empty_like(K), np.empty_like(K)
-        for u, v in zip((dense(A) - origin).T[:, :, None], (dense(B) - origin).T, strict=True):
+        for (rows, u), (columns, v) in zip(self._columns(A), self._columns(B), strict=True):
+            if not (len(u) and len(v)):
+                continue
             # The factor is uv(1 + t/2) + (1 − t³/6). Both brackets are monotone in t, so each is
             # worked out once a point, and the smaller point's is chosen for each pair.
-            p, q = np.maximum(u, 0), np.maximum(v, 0)
-            np.minimum(1 + p / 2, 1 + q / 2, out=factor)
-            factor *= np.multiply(u, v, out=spare)
+            p, q = np.maximum(u, 0)[:, None], np.maximum(v, 0)
+            factor, spare = np.minimum(1 + p / 2, 1 + q / 2), u[:, None] * v
+            factor *= spare
             factor += np.maximum(1 - p**3 / 6, 1 - q**3 / 6, out=spare)
-            K *= factor
+            K[rows if isinstance(rows, slice) else rows[:, None], columns] *= factor
         return K
 
     def long_pairing(self, B: Array) -> LongPairing:
@@ -73,8 +97,7 @@ class Spline(Kernel):
         return matrix
 
     def rounding(self, X: Matrix) -> Array:
-        u = np.abs(dense(X) - np.asarray(self.origin))
-        return 12 * X.shape[1] * (1 + u**2 + u**3).prod(axis=1)
+        return 12 * X.shape[1] * self._product(X, lambda u: 1 + u**2 + np.abs(u) ** 3)
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, ClassVar, Self
@@ -14,6 +15,7 @@ from svmforms.data import Task, read_data
 from svmforms.formulations.base import Formulation
 from svmforms.kernels import Kernel
 from svmforms.multiclass import sharing
+from svmforms.multiclass.parts import Deferred, Parts
 from svmforms.multiclass.solution import Block, MulticlassSolution
 from svmforms.predictors import LongExpansion
 from svmforms.runtime import jobs, progress
@@ -50,6 +52,10 @@ class Scheme(ABC):
     def scores(self, f: Array, k: int) -> Array:
         """A column for each of k classes, from a column of f for each binary problem."""
 
+    def _together(self, training: Training, options: Options, done: Any) -> dict[int, Deferred]:
+        """The problems that are quicker to solve as one batch, by their places."""
+        return {}
+
     @abstractmethod
     def _spaces(self, training: Training, here: bool) -> Any:
         """What ``_part`` takes its points from. Only work that stays ``here`` can share much."""
@@ -59,7 +65,7 @@ class Scheme(ABC):
         """The data of one binary problem."""
 
     @abstractmethod
-    def _blocks(self, training: Training, solutions: list[Solution]) -> list[Block]:
+    def _blocks(self, training: Training, solutions: Sequence[Any]) -> list[Block]:
         """Functions that add up to every problem's f, and compute each kernel value once."""
 
     # What a user calls
@@ -121,28 +127,37 @@ class Scheme(ABC):
     ) -> MulticlassSolution:
         """``solve`` on prepared data, which schemes with the same kernel can share."""
         problems = self.sides(len(classes_of(training)))
-        starts = self._starts(warm_start, training, len(problems))
+        starts = self._starts(warm_start, training)
+        plain = not (options.through_cvxpy or options.solver or options.record)
+        delay = progress.bar_delay(options.progress)
+        with progress.counting(len(problems), "problems", delay) as done:
+            with own_threads():
+                found: dict[int, Any] = self._together(training, options, done) if plain else {}
+            if left := [j for j in range(len(problems)) if j not in found]:
+                items = [(problems[j], starts and starts[j]) for j in left]
+                found |= zip(
+                    left, self._one_by_one(training, options, items, n_jobs, done), strict=True
+                )
+        parts = Parts([found[j] for j in range(len(problems))])
+        if any(isinstance(found[j].predictor, LongExpansion) for j in left):
+            blocks = [Block(np.array([j]), each.predictor) for j, each in enumerate(parts)]
+        else:
+            blocks = self._blocks(training, parts.known)
+        return MulticlassSolution(self, parts, tuple(blocks), training.kept, training.given.n)
+
+    def _one_by_one(
+        self, training: Training, options: Options, items: list[Any], n_jobs: int | None, done: Any
+    ) -> list[Solution]:
         with own_threads():
             spaces = self._spaces(training, jobs.stays_here(n_jobs))
         work = partial(self._solve_part, training, spaces, replace(options, progress=False))
         counts = np.bincount(training.data.y)
-        rows = max(counts.sum() if i is None else counts[i] + counts[j] for i, j in problems)
-        at_once = sharing.solves_at_once(options, int(rows))
-        delay = progress.bar_delay(options.progress)
-        with progress.counting(len(problems), "problems", delay) as done:
-            items = list(zip(problems, starts, strict=True))
-            solutions = jobs.run(work, items, n_jobs, at_once, done)
-        if any(isinstance(solution.predictor, LongExpansion) for solution in solutions):
-            blocks = [Block(np.array([j]), each.predictor) for j, each in enumerate(solutions)]
-        else:
-            blocks = self._blocks(training, solutions)
-        return MulticlassSolution(
-            self, tuple(solutions), tuple(blocks), training.kept, training.given.n
-        )
+        rows = max(counts.sum() if i is None else counts[i] + counts[j] for (i, j), _ in items)
+        return jobs.run(work, items, n_jobs, sharing.solves_at_once(options, int(rows)), done)
 
-    def _starts(self, earlier: Any, training: Training, count: int) -> tuple[Solution | None, ...]:
+    def _starts(self, earlier: Any, training: Training) -> Sequence[Solution] | None:
         if earlier is None:
-            return (None,) * count
+            return None
         if not (
             isinstance(earlier, MulticlassSolution)
             and type(earlier.formulation) is type(self)

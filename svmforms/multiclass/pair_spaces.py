@@ -7,12 +7,14 @@ from typing import Any
 import numpy as np
 
 from svmforms.arrays import Array, take
+from svmforms.multiclass import sharing
 from svmforms.runtime.threads import spread
 from svmforms.solvers.policy import CLASSROOM
 from svmforms.spaces import GramSpace, Space, Use
 from svmforms.spaces.blocks import weave
 
-LARGEST_PAIR = 4000  # beyond this, computing only the support vectors' kernel rows is quicker
+# Beyond this, computing only the support vectors' kernel rows is quicker.
+LARGEST_PAIR = Use.REPEATED_SMO
 
 
 class PairSpaces:
@@ -20,7 +22,7 @@ class PairSpaces:
 
     def __init__(self, space: Any, y: Array, share: bool) -> None:
         self.space = space
-        self.members = [np.flatnonzero(y == c).astype(np.uint32) for c in range(y.max() + 1)]
+        self.members = sharing.members(y)
         self.computed = not (space.explicit or isinstance(space, GramSpace))
         sizes = np.array([len(points) for points in self.members])
         fits = sizes.max() < LARGEST_PAIR and sizes @ sizes <= Use.MANY_SOLVES**2

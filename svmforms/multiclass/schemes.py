@@ -2,20 +2,25 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
+from collections.abc import Sequence
+from contextlib import suppress
 from itertools import combinations
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
-from svmforms.arrays import Array, frozen
-from svmforms.data import Data
+from svmforms.arrays import Array, take
 from svmforms.multiclass import sharing
 from svmforms.multiclass.base import Scheme, Sides, classes_of
 from svmforms.multiclass.pair_spaces import PairSpaces
+from svmforms.multiclass.parts import Deferred
 from svmforms.multiclass.solution import Block
+from svmforms.multiclass.together import solve_together
+from svmforms.runtime import clock
 from svmforms.solution import Solution
-from svmforms.spaces import Space, Use
+from svmforms.solving.options import Options
+from svmforms.spaces import FeatureSpace, Space, Use
 from svmforms.statement.training import Training
 
 
@@ -30,43 +35,62 @@ class OneVsOne(Scheme):
         return list(combinations(range(k), 2))
 
     def scores(self, f: Array, k: int) -> Array:
-        first, second = np.eye(k)[np.array(self.sides(k)).T]
-        votes = (f >= 0) @ (second - first) + first.sum(axis=0)
-        favour = f @ (second - first)
+        first, second = np.triu_indices(k, 1)
+        rows = np.arange(len(first))
+        signs = sparse.csr_array(
+            (np.repeat([-1.0, 1.0], len(rows)), (np.r_[first, second], np.r_[rows, rows]))
+        )
+        votes, favour = (signs @ (f.T >= 0)).T + np.arange(k)[::-1], (signs @ f.T).T
         return votes + favour / (3 + 3 * np.abs(favour))
+
+    def _together(self, training: Training, options: Options, done: Any) -> dict[int, Deferred]:
+        k = len(classes_of(training))
+        pairs = np.transpose(np.triu_indices(k, 1))
+        batch = None
+        with suppress(clock.OutOfTime), clock.watched(clock.within(options.time_limit)):
+            batch = solve_together(self.formulation, training, pairs, options.tol, done)
+        if batch is None:
+            return {}
+        found = np.flatnonzero(batch.certified)
+        return {
+            j: Deferred(batch, p)
+            for j, p in zip(batch.places[found].tolist(), found.tolist(), strict=True)
+        }
 
     def _spaces(self, training: Training, here: bool) -> PairSpaces:
         return PairSpaces(training.space, training.data.y, share=here)
 
     def _part(self, training: Training, spaces: PairSpaces, sides: Sides) -> Training:
-        given, space = training.given, training.space
-        inside = (given.y == sides[0]) | (given.y == sides[1])
-        data = _binary(
-            given.subset(np.flatnonzero(inside)), sides[1], classes_of(training)[np.array(sides)]
-        )
+        data, space = sharing.pair_of(training.given, *sides), training.space
         if space.kernel.explicit:  # centred afresh, since a pair may lie far from the other classes
             return sharing.Part.of(data, space.kernel)
         return sharing.Part(data, spaces.of(*sides))
 
-    def _blocks(self, training: Training, solutions: list[Solution]) -> list[Block]:
-        space, k = training.space, len(classes_of(training))
-        if space.explicit:
-            return [_planes(space, solutions)]
+    def _blocks(self, training: Training, solutions: Sequence[Any]) -> list[Block]:
+        space, y, k = training.space, training.data.y, len(classes_of(training))
+        pairs, b = np.transpose(np.triu_indices(k, 1)), np.zeros(len(solutions))
+        alone = {j: part for j, part in enumerate(solutions) if isinstance(part, Solution)}
+        coef = np.zeros((space.N, k))  # each point's, in the problem against each class
+        if batch := next((part.batch for part in solutions if isinstance(part, Deferred)), None):
+            b[batch.places] = batch.proof.b
+            both = np.repeat(batch.pairs.sum(axis=1), np.diff(batch.ends))
+            coef[batch.points, both - y[batch.points]] = batch.beta
+        members = sharing.members(y)
+        if isinstance(space, FeatureSpace):
+            pulls = np.array([take(space.X, rows).T @ coef[rows] for rows in members])
+            w = (pulls[pairs[:, 0], :, pairs[:, 1]] + pulls[pairs[:, 1], :, pairs[:, 0]]).T
+            for j, part in alone.items():
+                w[:, j], b[j] = _plane(space, part)
+            return [Block(slice(None), space.predictor(w, b))]
+        for j, part in alone.items():
+            rows, b[j] = np.sort(np.concatenate([members[c] for c in pairs[j]])), part.predictor.b
+            coef[rows, pairs[j].sum() - y[rows]] = part.dual_coef[part.data.weights > 0]
         # A point is in only k − 1 of the problems, so each class has a narrow block of its own.
-        pairs, blocks = np.array(self.sides(k)), []
-        for c in range(k):
-            columns, sides = np.nonzero(pairs == c)
-            parts = [solutions[j] for j in columns]
-            coef = np.column_stack(
-                [
-                    p.dual_coef[p.data.y == 2 * side - 1]
-                    for p, side in zip(parts, sides, strict=True)
-                ]
-            )[training.given.weights[training.given.y == c] > 0]
-            whole = np.zeros((space.N, k - 1))
-            whole[training.data.y == c] = coef
-            halves = np.array([part.predictor.b for part in parts]) / 2
-            blocks.append(Block(columns, space.predictor(whole, halves)))
+        place, blocks = np.zeros((k, k), np.intp), []
+        place[*pairs.T] = place.T[*pairs.T] = np.arange(len(pairs))
+        for c, rows in enumerate(members):
+            columns, own = np.delete(place[c], c), np.delete(coef[rows], c, axis=1)
+            blocks.append(Block(columns, space.restrict(rows).predictor(own, b[columns] / 2)))
         return blocks
 
 
@@ -83,24 +107,19 @@ class OneVsRest(Scheme):
         return training.space.held_for(Use.MANY_SOLVES) if here else training.space
 
     def _part(self, training: Training, spaces: Space, sides: Sides) -> Training:
-        data = _binary(training.given, sides[1], np.array([False, True]))
+        data = sharing.binary(training.given, sides[1], np.array([False, True]))
         return sharing.Part(data, spaces)
 
-    def _blocks(self, training: Training, solutions: list[Solution]) -> list[Block]:
+    def _blocks(self, training: Training, solutions: Sequence[Any]) -> list[Block]:
         if training.space.explicit:
-            return [_planes(training.space, solutions)]
-        coef = np.column_stack([solution.dual_coef[training.rows] for solution in solutions])
-        b = np.array([solution.predictor.b for solution in solutions])
-        return [Block(slice(None), training.space.predictor(coef, b))]
+            terms = [_plane(training.space, part) for part in solutions]
+        else:
+            terms = [(part.dual_coef[training.rows], part.predictor.b) for part in solutions]
+        w, b = zip(*terms, strict=True)
+        return [Block(slice(None), training.space.predictor(np.column_stack(w), np.array(b)))]
 
 
-def _planes(space: Any, solutions: list[Solution]) -> Block:
-    """The hyperplanes as one, all measured from the origin of ``space``."""
-    planes: list[Any] = [solution.predictor for solution in solutions]
-    b = np.array([plane.b + (space.origin - plane.origin) @ plane.w for plane in planes])
-    return Block(slice(None), space.predictor(np.column_stack([plane.w for plane in planes]), b))
-
-
-def _binary(data: Data, positive: int, classes: Array) -> Data:
-    y = frozen(2.0 * (data.y == positive) - 1)
-    return replace(data, y=y, task="classification", classes=frozen(classes))
+def _plane(space: Any, solution: Any) -> tuple[Array, float]:
+    """A solution's w and b, measured from the origin of ``space``."""
+    plane = solution.predictor
+    return plane.w, plane.b + (space.origin - plane.origin) @ plane.w

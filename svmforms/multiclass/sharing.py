@@ -7,6 +7,9 @@ from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+
+from svmforms.arrays import Array, frozen
 from svmforms.data import Data
 from svmforms.solving.options import Options
 from svmforms.statement.training import Training
@@ -26,6 +29,19 @@ def solves_at_once(options: Options, N: int) -> int:
     return 1 if options.through_cvxpy else max(1, MEMORY // (12 * N * N))
 
 
+def binary(data: Data, positive: int, classes: Array) -> Data:
+    """The same rows, with one class as +1 and all others as −1, under the labels ``classes``."""
+    y = frozen(2.0 * (data.y == positive) - 1)
+    return replace(data, y=y, task="classification", classes=frozen(classes))
+
+
+def pair_of(data: Data, negative: Any, positive: int) -> Data:
+    """The rows of two classes."""
+    assert data.classes is not None
+    rows = np.flatnonzero((data.y == negative) | (data.y == positive))
+    return binary(data.subset(rows), positive, data.classes[[negative, positive]])
+
+
 @dataclass(frozen=True, eq=False)
 class Part(Training):
     """One of many problems on the same points, whose ``Solution`` keeps no copy of them."""
@@ -33,3 +49,8 @@ class Part(Training):
     @cached_property
     def kept(self) -> Data:
         return replace(self.given, X=None)
+
+
+def members(y: Array) -> list[Array]:
+    """The rows of each class."""
+    return np.split(np.argsort(y, kind="stable"), np.cumsum(np.bincount(y + 1))[:-1])[1:]

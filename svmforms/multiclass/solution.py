@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from types import MappingProxyType
@@ -13,6 +13,7 @@ import numpy as np
 from svmforms.arrays import Array, Matrix, frozen, take
 from svmforms.data import Data, read_queries
 from svmforms.display import Table, Tabular, listed
+from svmforms.multiclass import sharing
 from svmforms.predictors import Predictor
 from svmforms.runtime.threads import spread
 from svmforms.solution import Solution
@@ -21,7 +22,7 @@ from svmforms.solution.labels import levelled
 if TYPE_CHECKING:
     import pandas as pd
 
-QUERY_ROWS = 384  # new points scored at a time, so that f for all pairs is never held for them all
+QUERY_ROWS, QUERY_VALUES = 384, 2**22  # the most new points, and values of f, scored at a time
 SHOWN = 12  # problems listed when a solution is printed
 
 
@@ -49,7 +50,7 @@ class MulticlassSolution(Tabular):
     """
 
     formulation: Any
-    parts: tuple[Solution, ...]
+    parts: Sequence[Solution]
     blocks: tuple[Block, ...]
     data: Data
     n_features: int
@@ -61,6 +62,15 @@ class MulticlassSolution(Tabular):
         return self.data.classes
 
     @property
+    def _known(self) -> Sequence[Any]:
+        """The parts, without building those that are ``Deferred``."""
+        return getattr(self.parts, "known", self.parts)
+
+    @cached_property
+    def _members(self) -> list[Array]:
+        return sharing.members(self.data.y)
+
+    @cached_property
     def _sides(self) -> list[tuple[int | None, int]]:
         return self.formulation.sides(len(self.classes))
 
@@ -94,8 +104,9 @@ class MulticlassSolution(Tabular):
         return keys.index(key)
 
     def _rows(self, sides: tuple[int | None, int]) -> Array:
-        y = self.data.y
-        return np.flatnonzero((sides[0] is None) | (y == sides[0]) | (y == sides[1]))
+        if sides[0] is None:
+            return np.arange(self.data.N)
+        return np.sort(np.append(self._members[sides[0]], self._members[sides[1]]))
 
     def _part(self, j: int) -> Solution:
         part, X = self.parts[j], self.data.X
@@ -107,22 +118,22 @@ class MulticlassSolution(Tabular):
     @property
     def certified(self) -> bool:
         """Whether every binary solution is."""
-        return all(part.certified for part in self.parts)
+        return all(part.certified for part in self._known)
 
     @property
     def proved(self) -> bool:
         """Whether every gap is a proved bound, and not an estimate."""
-        return all(part.proved for part in self.parts)
+        return all(part.proved for part in self._known)
 
     @property
     def gap(self) -> float:
         """The largest of the binary solutions' gaps."""
-        return max(part.gap for part in self.parts)
+        return max(part.gap for part in self._known)
 
     @property
     def support(self) -> Array:
         """The rows that are a support vector in any problem."""
-        pairs = zip(self._sides, self.parts, strict=True)
+        pairs = zip(self._sides, self._known, strict=True)
         return np.unique(np.concatenate([self._rows(s)[part.support] for s, part in pairs]))
 
     def binary_decision_function(self, X: Any) -> Array:
@@ -134,23 +145,24 @@ class MulticlassSolution(Tabular):
 
         Each f is first divided by its margin's ``level`` (1, M or ρ), to put them on one scale.
         """
-        levels = np.array([part.level if part.level > 0 else 1.0 for part in self.parts])
+        levels = np.array([part.level if part.level > 0 else 1.0 for part in self._known])
         tie, k = float((self._ties / levels).sum()), len(self.classes)
         return self._by_rows(X, lambda f: levelled(self.formulation.scores(f / levels, k), tie))
 
     @cached_property
     def _ties(self) -> Array:
-        return np.array([part.tie for part in self.parts])
+        return np.array([part.tie for part in self._known])
 
     def predict(self, X: Any) -> Array:
         """The label with the largest ``decision_function``, for each row of X."""
-        for part in self.parts:
+        for part in self._known:
             part.require_whole_score()
         return self.classes[self.decision_function(X).argmax(axis=1)]
 
     def _by_rows(self, X: Any, finish: Any) -> Array:
         points = read_queries(X, self.n_features, self.data.columns)
-        done = spread(lambda part: finish(self._values(points[part])), points.shape[0], QUERY_ROWS)
+        step = max(1, min(QUERY_ROWS, QUERY_VALUES // len(self)))
+        done = spread(lambda part: finish(self._values(points[part])), points.shape[0], step)
         return np.concatenate(done)
 
     def _values(self, points: Matrix) -> Array:
@@ -165,13 +177,20 @@ class MulticlassSolution(Tabular):
 
         header = ["negative", "positive", "rows", "support vectors", "objective", "gap"]
         table = pd.DataFrame(self._summaries(), columns=header)
-        return table.assign(certified=[part.certified for part in self.parts])
+        return table.assign(certified=[part.certified for part in self._known])
 
     def _summaries(self) -> list[tuple[Any, ...]]:
         labels = dict(enumerate(self.classes.tolist())) | {None: "the rest"}
         return [
-            (labels[i], labels[j], p.data.N, len(p.support), p.primal_objective, p.gap)
-            for (i, j), p in zip(self._sides, self.parts, strict=True)
+            (
+                labels[i],
+                labels[j],
+                len(self._rows((i, j))),
+                len(p.support),
+                p.primal_objective,
+                p.gap,
+            )
+            for (i, j), p in zip(self._sides, self._known, strict=True)
         ]
 
     def _table(self) -> Table:

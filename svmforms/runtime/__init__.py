@@ -1,1 +1,1 @@
-"""What any long computation needs: threads, independent jobs, progress bars and the compiler."""
+"""What any long computation needs: threads, jobs, the clock, progress bars and the compiler."""

@@ -2,14 +2,22 @@
 
 from __future__ import annotations
 
+import io
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from html import escape
 from threading import Event, Thread
 from typing import Any
 
+from tqdm import tqdm
+
 QUIET_SECONDS = 2.0  # a solve that ends sooner shows no bar
 TICK = 0.5  # seconds between redraws of a progress bar that has not moved
+
+
+def _in_notebook() -> bool:
+    return type(sys.stderr).__module__.startswith("ipykernel")
 
 
 def bar_delay(progress: bool | None) -> float | None:
@@ -19,29 +27,52 @@ def bar_delay(progress: bool | None) -> float | None:
     """
     if progress is not None:
         return 0 if progress else None
-    in_notebook = type(sys.stderr).__module__.startswith("ipykernel")
-    return QUIET_SECONDS if in_notebook or (sys.stderr and sys.stderr.isatty()) else None
+    return QUIET_SECONDS if _in_notebook() or (sys.stderr and sys.stderr.isatty()) else None
+
+
+class _NotebookBar(tqdm):
+    """The browser's own bar. tqdm's needs widgets, and leaves a blank output behind."""
+
+    handle: Any = None
+
+    def display(self, msg: str | None = None, pos: int | None = None) -> bool:
+        from IPython.display import display
+
+        html = f'<progress value="{self.n}" max="{self.total}"></progress> {escape(str(self))}'
+        shown = {} if msg == "" else {"text/html": html}
+        if self.handle:
+            self.handle.update(shown, raw=True)
+        elif shown:
+            self.handle = display(shown, raw=True, display_id=True)
+        return True
+
+
+def bar(total: float, text: str, delay: float = 0, desc: str = "") -> tqdm:
+    """A bar that vanishes when it is closed. ``text`` is in the form of tqdm's ``bar_format``."""
+    steady: Any = {"miniters": 0, "smoothing": 0, "leave": False}  # ticks must not skew the rate
+    steady |= {"total": total, "delay": delay, "desc": desc}
+    if _in_notebook():
+        return _NotebookBar(bar_format=text, file=io.StringIO(), **steady)
+    return tqdm(bar_format="|{bar:20}| " + text, **steady)
 
 
 @contextmanager
-def counting(total: int, unit: str, delay: float | None) -> Iterator[Callable[[], Any]]:
+def counting(total: int, unit: str, delay: float | None) -> Iterator[Callable[..., Any]]:
     """A function that advances a progress bar, which appears after ``delay`` seconds, or never."""
     if delay is None:
-        yield lambda: None
+        yield lambda count=1: None
         return
-    from tqdm import tqdm
 
     def tick() -> None:
         # tqdm draws only when it is advanced, and one item can take minutes.
         while not ended.wait(TICK):
-            bar.update(0)
+            shown.update(0)
 
     ended, clock = Event(), Thread(target=tick, daemon=True)
-    steady: dict[str, Any] = {"miniters": 0, "smoothing": 0}  # so that ticks don't skew the rate
-    with tqdm(total=total, unit=f" {unit}", delay=delay, leave=False, **steady) as bar:
+    with bar(total, f"{{n}}/{total} {unit}, {{elapsed}}, {{remaining}} left", delay) as shown:
         clock.start()
         try:
-            yield bar.update
+            yield shown.update
         finally:
             ended.set()
             clock.join()

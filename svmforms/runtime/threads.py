@@ -22,6 +22,8 @@ import joblib
 import scipy.linalg  # noqa: F401  (the controller sees only libraries that are already loaded)
 from threadpoolctl import ThreadpoolController
 
+from svmforms.runtime import clock
+
 T = TypeVar("T")
 
 _holding = threading.Lock()  # threadpoolctl lets one thread at a time set BLAS's limit
@@ -75,8 +77,15 @@ def spread(work: Callable[[slice], T], length: int, step: int) -> list[T]:
     A spread within a spread stays on its thread. The first error stops the rest, and is raised.
     """
     parts = [slice(start, min(start + step, length)) for start in range(0, length, step)]
-    if len(parts) < 2 or getattr(_team, "failures", None) is not None:
+    if len(parts) < 2:
         return [work(part) for part in parts]
+
+    def checked(part: slice) -> T:
+        clock.check()
+        return work(part)
+
+    if getattr(_team, "failures", None) is not None:
+        return [checked(part) for part in parts]
     results: list[Any] = [None] * len(parts)
     waiting = enumerate(parts)
     failures: list[BaseException] = []
@@ -86,7 +95,7 @@ def spread(work: Callable[[slice], T], length: int, step: int) -> list[T]:
         try:
             for index, part in waiting:
                 if not failures:
-                    results[index] = work(part)
+                    results[index] = checked(part)
         except BaseException as error:
             failures.append(error)
         finally:

@@ -1,4 +1,4 @@
-"""Watching a solve: its clock, its progress bar, its history and its latest iterate."""
+"""Watching a solve: its clock, its progress bar, its history and its best bounds so far."""
 
 from __future__ import annotations
 
@@ -9,15 +9,17 @@ from typing import Any
 import numpy as np
 
 from svmforms.arrays import Array
-from svmforms.certificate import Certificate, certify
+from svmforms.certificate import Certificate, certify, relative_gap
+from svmforms.certificate.estimates import at_the_origin
 from svmforms.problems import BoxQP
 from svmforms.route import Route
-from svmforms.runtime.progress import bar_delay
+from svmforms.runtime import clock, progress
 from svmforms.runtime.threads import abandoned
+from svmforms.spaces import GramSpace
 
-
-class OutOfTime(Exception):
-    """The time limit has passed."""
+GLANCE = 0.2  # the least seconds between two looks at the bounds
+THRIFT = 30  # and the least time between them, over the time that one takes
+SAMPLE = 400  # points whose f is timed, to foresee a pass over all of them
 
 
 class Monitor:
@@ -29,13 +31,14 @@ class Monitor:
 
     def __init__(
         self,
-        problem: BoxQP | None,
+        problem: BoxQP | None = None,
         diagnose: Callable[[], None] = lambda: None,
         time_limit: float | None = None,
         record: bool = False,
-        progress: bool | None = False,
+        shown: bool | None = False,
+        tol: float = 1e-8,
     ) -> None:
-        self.problem, self.diagnose, self.record = problem, diagnose, record
+        self.problem, self.diagnose, self.record, self.tol = problem, diagnose, record, tol
         self.started = time.perf_counter()
         self.time_limit = np.inf if time_limit is None else time_limit
         self.iterations = self.pivots = 0
@@ -43,8 +46,11 @@ class Monitor:
         self.out_of_digits = False  # set once it is clear that float64 cannot hold the answer
         self.history: list[tuple[int, float, float, float]] = []
         self.best: Callable[[], Any] = lambda: None  # the answer to give if it is stopped now
+        self.stage, self.gap = "starting", 1.0  # as the bar shows them
         self._latest: tuple[BoxQP, Array, Array | None] | None = None
-        self._bar_after = bar_delay(progress)
+        self._seen: list[Certificate] = []  # those with the best upper and the best lower bound
+        self._next_glance, self._closing, self._size = GLANCE, 0.0, 0.0
+        self._bar_after = progress.bar_delay(shown)
         self._bar: Any = None
 
     @property
@@ -52,13 +58,41 @@ class Monitor:
         """The time since the solve began."""
         return time.perf_counter() - self.started
 
-    def step(self, qp: BoxQP, beta: Array, w: Array | None, stage: str, count: int = 1) -> None:
-        """Note an iterate of the problem or of a subproblem."""
+    def step(
+        self, qp: BoxQP, beta: Array, w: Array | None, stage: str, count: int = 1,
+        values: Array | None = None,
+    ) -> None:  # fmt: skip
+        """Note an iterate of the problem or of a subproblem, with its ``values`` if a kernel's."""
         self.iterations += count
         self._latest = (qp, beta, w)
         if self.record:
             self.note(self.latest())
+        if (began := self.seconds) > self._next_glance and self.problem is not None:
+            self._glance(self.problem, qp, beta, values)
+            self._next_glance = self.seconds + max(GLANCE, THRIFT * (self.seconds - began))
         self.check(stage)
+
+    def _glance(self, whole: BoxQP, qp: BoxQP, beta: Array, values: Array | None) -> None:
+        """Keep the bounds if they are cheap. If not, estimate them and the time they take."""
+        if whole.space.explicit or isinstance(whole.space, GramSpace):
+            self.keep(self.latest())
+            return
+        w, began = whole.combine(qp.lift(beta)), self.seconds
+        whole.space.values(w, np.arange(min(SAMPLE, whole.space.N)))
+        self._closing = (self.seconds - began) * whole.space.N / SAMPLE
+        if values is not None and self._bar_after is not None:
+            r = qp.residuals(values, qp.best_intercepts(values))
+            gap = qp.loss(r) - beta @ (r - qp.d * beta / 2)
+            if len(qp) == len(qp.lift(beta)) or not self._size:
+                self._size = abs(qp.gain(beta) - qp.per_point(beta) @ values / 2)
+            self.gap = min(self.gap, relative_gap(self._size + gap, self._size))
+
+    def keep(self, found: Certificate) -> None:
+        """Remember a candidate, if one of its bounds is the best so far."""
+        seen = [*self._seen, found]
+        upper = min(seen, key=lambda each: np.nan_to_num(each.upper, nan=np.inf))
+        lower = max(seen, key=lambda each: np.nan_to_num(each.lower, nan=-np.inf))
+        self._seen, self.gap = [upper, lower], min(1, relative_gap(upper.upper, lower.lower))
 
     def note(self, certificate: Certificate) -> None:
         """Add a certificate's bounds to the history, if one is being kept."""
@@ -68,12 +102,17 @@ class Monitor:
             )
 
     def check(self, stage: str) -> None:
-        """Show that the solve is alive, and stop it if its time is up."""
+        """Say what is running, and stop it if this solve's time is up, or an outer one's."""
+        self.stage = stage
+        clock.check()
+
+    def watch(self) -> None:
+        """What each ``clock.check`` calls. It leaves time to prove the bounds."""
         seconds = self.seconds
         if self._bar_after is not None and seconds >= self._bar_after:
-            self._show(stage)
-        if seconds > self.time_limit:
-            raise OutOfTime
+            self._show(seconds)
+        if seconds + self._closing > self.time_limit:
+            raise clock.OutOfTime
         if abandoned():
             raise KeyboardInterrupt
 
@@ -85,18 +124,31 @@ class Monitor:
         if w is None or not qp.space.explicit:
             beta = self.problem.feasible(beta)
             w = self.problem.combine(beta)
-        return certify(self.problem, beta, w, None)
+        return certify(self.problem, beta.copy(), w.copy(), None)
 
-    def _show(self, stage: str) -> None:
+    def tightest(self) -> Certificate:
+        """The w with the best upper bound so far, which may be 0, and the β with the best lower."""
+        qp = self.problem
+        assert qp is not None
+        self.keep(at_the_origin(qp))
+        if self._latest and self.seconds + self._closing / 2 < self.time_limit + clock.GRACE:
+            self.keep(self.latest())
+        upper, lower = self._seen
+        if upper is lower or lower.lower == -np.inf:
+            return upper
+        return certify(qp, lower.feasible, upper.point.w, None)
+
+    def _show(self, seconds: float) -> None:
+        """The bar counts the digits of the gap."""
+        text = f"{self.stage}: gap {self.gap:.0e}, aiming for {self.tol:.0e}, {seconds:.0f} s"
         if self._bar is None:
-            from tqdm import tqdm
+            self._bar = progress.bar(-np.log10(self.tol), "{desc}", desc=text)
+        self._bar.set_description_str(text, refresh=False)
+        self._bar.update(-np.log10(np.clip(self.gap, self.tol, 1)) - self._bar.n)
 
-            self._bar = tqdm(desc="solving", unit=" iterations", leave=False)
-        self._bar.set_postfix_str(stage, refresh=False)
-        self._bar.update(self.iterations - self._bar.n)
-
-    def close(self) -> None:
-        """Remove the progress bar, and drop ``best``, whose cycle would keep the data alive."""
-        self.best = lambda: None
+    def close(self) -> Callable[[], Any]:
+        """Remove the bar, and hand over ``best``, whose cycle would keep the data alive."""
+        best, self.best = self.best, lambda: None
         if self._bar is not None:
             self._bar.close()
+        return best

@@ -13,7 +13,8 @@ from svmforms.spaces import FeatureSpace, GramSpace, Space, Use
 NAMES = ("interior", "smo", "coordinate", "simplex")  # of svmforms' own solvers
 
 # A box
-CLASSROOM = 250  # points up to which no solve waits for the compiler
+BY_HAND = 40  # points up to which the interior-point method takes any problem
+CLASSROOM = 250  # and up to which it takes all but a kernel's plain box, and pivots stay in NumPy
 LECTURE = 2500  # and up to which SMO starts in NumPy, if it has not been compiled yet
 FEW_FEATURES = 1000  # for the interior-point method, given twice as many points
 DENSE_FEATURES = 3000  # and given three times as many, or columns of very different sizes
@@ -27,7 +28,6 @@ PIVOTS_PER_ROW = 50  # after which they are taken to be going round in circles
 LARGEST_FACTOR = 9000  # rows or columns of a matrix that is factored: 650 MB
 LARGEST_QR = 2e7  # entries
 QUICK_FACTOR = 400  # rows past which conjugate gradients are quicker, where they converge well
-THREADED_FACTOR = 600  # rows of a matrix that is worth BLAS's threads
 
 # Losses with a shared part
 LOSS_TERMS = 16  # variables in a row that is one loss, and not a sum of many
@@ -65,7 +65,7 @@ def _first_choice(qp: BoxQP) -> tuple[str, str]:
     space = qp.space
     if isinstance(qp, Logistic) or qp.quadratic:
         return "interior", "a smooth loss that uses every point"
-    if space.N <= CLASSROOM:
+    if (CLASSROOM if space.explicit or isinstance(qp, Budgeted) else BY_HAND) >= space.N:
         return "interior", "few points"
     if space.explicit and space.size <= FEW_FEATURES and 2 * space.size <= space.N:
         return "interior", "more points than features"
@@ -94,7 +94,14 @@ def pivots(qp: BoxQP) -> bool:
 
 def suits_bare_smo(space: Space) -> bool:
     """Whether SMO alone is the quickest way to a gap within the tolerance, short of exactness."""
-    return isinstance(space, GramSpace) and space.N > CLASSROOM
+    return isinstance(space, GramSpace) and space.N > BY_HAND
+
+
+def largest_in_a_batch(space: Space, sizes: Array) -> int:
+    """The most points of a pair of classes that is solved with others, if they have these sizes."""
+    if len(sizes) < 3 or not space.kernel.semidefinite or sizes @ sizes > Use.MANY_SOLVES**2:
+        return 0
+    return CLASSROOM if space.explicit else Use.REPEATED_SMO
 
 
 def gram_use(qp: BoxQP, name: str) -> Use:

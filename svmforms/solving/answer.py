@@ -161,3 +161,6 @@ class Problem(Protocol):
 
     def polished(self, rough: Any, effort: int, monitor: Monitor) -> tuple[Answer, str | None]:
         """The optimum near one of its own answers, and the name of the method if that was found."""
+
+    def at_stop(self, latest: Any, monitor: Monitor) -> Answer:
+        """The best answer for a solve that is cut short, with its ``latest`` one if any."""

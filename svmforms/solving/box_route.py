@@ -56,7 +56,7 @@ class BoxProblem:
     def attempts(self, options: Options, monitor: Monitor) -> Iterator[Attempt]:
         """Each suitable solver's answer, first from the warm start if there is one."""
         qp = monitor.problem = self.qp
-        monitor.best = lambda: self.answer(monitor.latest(), polished=False)
+        monitor.best = lambda: self.at_stop(None, monitor)
         if options.solver:
             policy.require_suitable(options.solver, qp)
         start = None if options.warm_start is None else self._start(options.warm_start)
@@ -66,6 +66,7 @@ class BoxProblem:
             for point in [None] if start is None else [start, None]:
                 certificate = solvers.solve(qp, name, point, monitor)
                 monitor.note(certificate)
+                monitor.keep(certificate)
                 polish = monitor.route.polish if monitor.pivots or name != "smo" else "none needed"
                 route = replace(monitor.route, iterations=monitor.iterations, polish=polish)
                 found.append((certificate, route))
@@ -75,6 +76,13 @@ class BoxProblem:
                 break
         certificate, route = min(found, key=lambda each: each[0].gap)
         yield from self.with_many_digits(Attempt(self.answer(certificate), route), monitor)
+
+    def at_stop(self, latest: BoxAnswer | None, monitor: Monitor) -> BoxAnswer:
+        """The tightest bounds that have been seen, with those of the ``latest`` answer."""
+        monitor.problem = self.qp
+        if latest is not None:
+            monitor.keep(latest.certificate)
+        return self.answer(monitor.tightest(), polished=False)
 
     def with_many_digits(self, best: Attempt, monitor: Monitor) -> Iterator[Attempt]:
         """The polish again, from the points themselves, where float64 has not been enough."""

@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from svmforms.arrays import EPS, Array
-from svmforms.certificate.verdict import judge
+from svmforms.certificate.verdict import HEADROOM, ROUNDING, judge
 from svmforms.problems.cone_program import ConeProgram
 from svmforms.problems.scaling import Scaling
 from svmforms.problems.tie import Tie
@@ -78,31 +78,51 @@ class ConeProblem:
         reason += "; it takes no warm start" if options.warm_start is not None else ""
         monitor.route = Route("both", "interior", reason, polish="active set")
 
-        def stopped_at(x: Array) -> ConeAnswer:
-            beta = np.nan_to_num(
-                saddle.response(saddle.R @ (self.tie @ x) - saddle.t), False, 0, 0, 0
-            )
-            return self._from_saddle(Found(x, beta, *np.zeros((2, len(saddle.limits.z0)))), False)
-
-        def watch(x: Array) -> None:
-            monitor.best = lambda: stopped_at(x)
-            monitor.iterations += 1
+        def watch(x: Array, gap: float) -> None:
+            monitor.best = lambda: self._better_than_zero(self._at(x))
+            monitor.iterations, monitor.gap = monitor.iterations + 1, gap
             monitor.check("interior point")
 
-        monitor.best = lambda: stopped_at(np.zeros(len(saddle.q) - self.tie.values))
         band = Band(saddle, self.tie, sizes.columns[elimination.shared], sizes.cost, watch)
         for found in band.answers():
             route = replace(monitor.route, iterations=monitor.iterations)
             yield Attempt(self._from_saddle(found), route)
 
-    def _from_saddle(self, found: Found, polished: bool = True) -> ConeAnswer:
-        elimination, beta = self.reading.elimination, self.reading.elimination.netted(found.beta)
-        noise = 16 * EPS * self._sizes.columns[0]
-        xi = elimination.variables(self.tie @ found.x, beta, found.s, noise)
-        x, z = xi[self.tie.values :], elimination.multipliers(beta)
-        x[: self.tie.links[-1].own.stop] = found.x[: self.tie.links[-1].own.stop]
+    def at_stop(self, latest: ConeAnswer | None, monitor: Monitor) -> ConeAnswer:
+        """The better of the ``latest`` answer and w = 0."""
+        if latest is not None and not latest.verdict.proved:
+            shared, values = self.reading.elimination.shared, self.tie.values
+            latest = self._at(latest.verdict.x[shared[values:] - values])
+        return self._better_than_zero(latest)
+
+    def _better_than_zero(self, latest: ConeAnswer | None) -> ConeAnswer:
+        zero = self._at(np.zeros(len(self.reading.elimination.shared) - self.tie.values))
+        return min(filter(None, [latest, zero]), key=lambda each: each.verdict.upper)
+
+    def _at(self, x: Array) -> ConeAnswer:
+        """What x proves with multipliers of zero, since an iterate's own are not yet feasible."""
+        elimination, saddle = self.reading.elimination, self.reading.elimination.saddle
+        beta = np.nan_to_num(saddle.response(saddle.R @ (self.tie @ x) - saddle.t), False, 0, 0, 0)
+        x = self._variables(Found(x, beta, *np.zeros((2, len(saddle.limits.z0)))))
+        answer = self.judged(x, elimination.multipliers(np.clip(0, saddle.lo, saddle.hi)), False)
+        verdict = answer.verdict
+        upper = verdict.upper if verdict.primal.max(initial=0) <= ROUNDING else np.inf
+        lower = verdict.lower - HEADROOM * verdict.leftover if verdict.proved else -np.inf
+        return replace(answer, verdict=replace(verdict, upper=upper, lower=lower, leftover=0.0))
+
+    def _variables(self, found: Found) -> Array:
+        noise, own = 16 * EPS * self._sizes.columns[0], slice(self.tie.links[-1].own.stop)
+        xi = self.reading.elimination.variables(self.tie @ found.x, found.beta, found.s, noise)
+        x = xi[self.tie.values :]
+        x[own] = found.x[own]
+        return x
+
+    def _from_saddle(self, found: Found) -> ConeAnswer:
+        elimination = self.reading.elimination
+        found = found._replace(beta=elimination.netted(found.beta))
+        z = elimination.multipliers(found.beta)
         z[elimination.saddle.limits.rows] = found.z
-        return self.judged(x, z, polished)
+        return self.judged(self._variables(found), z)
 
     def candidate(
         self, variables: Named, multipliers: Named, around: ConeAnswer | None = None
@@ -144,7 +164,7 @@ class ConeProblem:
         _, program, verdict = rough.run
         # Far from the optimum one round is worth a try, since an optimum of zero looks like that.
         rounds = effort if verdict.imbalance < 1e-2 else 1
-        found = faces.polish(program, verdict, rounds, monitor.started + monitor.time_limit)
+        found = faces.polish(program, verdict, rounds)
         if found is not verdict:
             return self.from_run(rough.run._replace(verdict=found), True), "active set"
         trimmed = self.from_run(rough.run._replace(verdict=faces.trimmed(program, verdict)))

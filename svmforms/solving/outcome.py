@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from svmforms.errors import NotCertifiedError, SolveInterrupted
+from svmforms.errors import NotCertifiedError
 from svmforms.route import Route
 from svmforms.solution import Solution
 from svmforms.solving.answer import Attempt
@@ -62,13 +62,11 @@ def advice(job: Job, made: list[Attempt], options: Options, out_of_digits: bool)
     return "Standardise the features, regularise more (a smaller C), or pass a larger tol."
 
 
-def no_answer(form: Any, route: Route, stopped: str | None, advice: str) -> BaseException:
+def no_answer(form: Any, route: Route, advice: str) -> BaseException:
     """The error for when no attempt, of which ``route`` was the last, gave any point."""
-    if stopped == "interrupt":
-        return SolveInterrupted("The solve was interrupted before it had any result.", None)
     return NotCertifiedError(
         f"{route.solver} gave no answer on the {route.side} of {form!r} (it said "
-        f"{route.status!r}). {'The time limit passed.' if stopped else advice}",
+        f"{route.status!r}). {advice}",
         None,
     )
 
@@ -88,8 +86,6 @@ def reached(solution: Solution, best: Attempt) -> str:
 
 def delivered(solution: Solution, options: Options, reached: str, advice: str) -> Solution:
     """The solution, if it is certified or wanted as it is. ``reached`` says how near it came."""
-    if solution.route.stopped == "interrupt":
-        raise SolveInterrupted(f"The solve was interrupted. {reached} See .solution.", solution)
     if solution.route.stopped:
         warnings.warn(
             f"The time limit passed, so the result is not certified. {reached}", stacklevel=5

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -54,7 +55,7 @@ def attempts(side: Side, route: Route, monitor: Monitor) -> Iterator[Attempt]:
             yield Attempt(None, monitor.route)
             continue
         rough = side.candidate(run)
-        monitor.best = lambda rough=rough: rough  # type: ignore[misc]
+        monitor.best = partial(_at_stop, side, rough, monitor)
         monitor.route = replace(monitor.route, gap_before_polish=relative_gap(*rough.objectives))
         monitor.check(route.solver)
         if options.raw:
@@ -67,6 +68,10 @@ def attempts(side: Side, route: Route, monitor: Monitor) -> Iterator[Attempt]:
             for precise in side.problem.with_many_digits(attempt, monitor):
                 yield precise._replace(objection=_too_far(side, plan, run, rough, precise.answer))
             return
+
+
+def _at_stop(side: Side, rough: Answer, monitor: Monitor) -> Answer:
+    return rough if side.options.raw else side.problem.at_stop(rough, monitor)
 
 
 def _as_written(side: Side, route: Route, monitor: Monitor) -> Attempt:
@@ -88,7 +93,7 @@ def _as_written(side: Side, route: Route, monitor: Monitor) -> Attempt:
 
 
 def _run(side: Side, plan: Plan, solver: str, monitor: Monitor) -> tuple[Run | None, str, int]:
-    options, program = side.options, side.program
+    options, program, monitor.stage = side.options, side.program, solver
     scaling, seconds = Scaling.of(program, plan.softness), monitor.time_limit - monitor.seconds
     scaled, as_it_is = scaling.apply(program), options.raw or not plan.scaled
     if options.raw:

@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import cache, partial
 from itertools import chain
 
 import numpy as np
 
-from svmforms.errors import NotCertifiedError
+from svmforms.errors import NotCertifiedError, SolveInterrupted
 from svmforms.route import Iterate, Route
+from svmforms.runtime import clock
 from svmforms.solution import Solution
 from svmforms.solvers import policy
-from svmforms.solvers.monitor import Monitor, OutOfTime
+from svmforms.solvers.monitor import Monitor
 from svmforms.solving import outcome, runs
 from svmforms.solving.answer import Answer, Attempt
 from svmforms.solving.cone_route import ConeProblem
@@ -31,10 +32,13 @@ class Search:
     def __init__(self, job: Job, options: Options, started: float | None = None) -> None:
         self.job, self.options = job, options
         self.made: list[Attempt] = []
-        self.stopped: str | None = None
+        self.stop: BaseException | None = None
+        self._at_stop: Callable[[], Answer] | None = None
         form, training = job.form, job.training
         diagnose = cache(lambda: form.diagnose(training))
-        self.monitor = Monitor(None, diagnose, options.time_limit, options.record, options.progress)
+        self.monitor = Monitor(
+            None, diagnose, options.time_limit, options.record, options.progress, options.tol
+        )
         self.monitor.started = time.perf_counter() if started is None else started
 
     def passes(self, attempt: Attempt) -> bool:
@@ -43,23 +47,32 @@ class Search:
         good = answer is not None and answer.error <= options.tol and not attempt.objection
         return good and (options.raw or answer.acceptable)  # type: ignore[union-attr]
 
-    def take(self, attempts: Iterable[Attempt]) -> Attempt | None:
-        """The best answer of those that are worth trying, if there is any."""
+    def take(self, attempts: Iterable[Attempt]) -> None:
+        """Make the attempts that are worth making, unless a ``stop`` comes first."""
         monitor = self.monitor
+        monitor.best = self._at_the_origin
         try:
             # Overflow on a hopeless path is harmless: whatever comes of it fails the certificate.
-            with np.errstate(all="ignore"):
+            with np.errstate(all="ignore"), clock.watched(monitor.watch):
                 for attempt in attempts:
                     self.made.append(self._judged(attempt))
                     if self._settles(self.made[-1]):
                         break
-        except (OutOfTime, KeyboardInterrupt) as stop:
-            self.stopped = "time limit" if isinstance(stop, OutOfTime) else "interrupt"
-            route = replace(monitor.route, iterations=monitor.iterations, polish=None)
-            with np.errstate(all="ignore"):
-                self.made.append(Attempt(monitor.best(), route))
+        except (clock.OutOfTime, KeyboardInterrupt) as stop:
+            self.stop = stop.with_traceback(None)
         finally:
-            monitor.close()
+            latest = monitor.close()
+        self._at_stop = latest if self.stop else None
+
+    def _at_the_origin(self) -> Answer:
+        return (self.job.box or self.job.cone(smooth=True)).at_stop(None, self.monitor)
+
+    def best(self) -> Attempt | None:
+        """The best answer, if there is any."""
+        if self._at_stop:
+            route = replace(self.monitor.route, iterations=self.monitor.iterations, polish=None)
+            with np.errstate(all="ignore"):
+                self.made.append(Attempt(self._at_stop(), route))
         answered = [(attempt, attempt.answer) for attempt in self.made if attempt.answer]
         if answered and self.passes(answered[-1][0]) and answered[-1][1].final:
             return answered[-1][0]
@@ -145,31 +158,43 @@ def solve(
     """The certified result, or an error that says why there is none. ``first`` are tried first."""
     outcome.require_bounded(job)
     search = Search(job, options, started)
-    monitor = search.monitor
-    best = search.take(chain(first, _attempts(job, options, monitor)))
+    search.take(chain(first, _attempts(job, options, search.monitor)))
+    if isinstance(search.stop, KeyboardInterrupt):
+        raise SolveInterrupted(
+            "The solve was interrupted. This error's .solution has the best bounds so far.",
+            cache(lambda: _result(search, "interrupt")[0]),
+        )
+    solution, best, advice = _result(search, "time limit" if search.stop else None)
+    return outcome.delivered(solution, options, outcome.reached(solution, best), advice)
+
+
+def _result(search: Search, stopped: str | None) -> tuple[Solution, Attempt, str]:
+    """The best attempt as a result, that attempt, and what to do if it is not good enough."""
+    job, options, monitor, best = search.job, search.options, search.monitor, search.best()
     advice = outcome.advice(job, search.made, options, monitor.out_of_digits)
     if best is None and options.raw and job.box:  # the origin stands in for the missing point
         monitor.problem = job.box.qp
         best = Attempt(job.box.answer(monitor.latest(), polished=False), search.made[-1].route)
     if best is None or best.answer is None:
-        raise outcome.no_answer(job.form, search.made[-1].route, search.stopped, advice)
+        raise outcome.no_answer(job.form, search.made[-1].route, advice)
     history: tuple[Iterate, ...] = ()
     if job.box:
         objectives = job.box.box.objectives
         history = tuple(Iterate(i, s, *objectives(*bounds)) for i, s, *bounds in monitor.history)
-    route = replace(best.route, seconds=monitor.seconds, stopped=search.stopped, history=history)
+    route = replace(best.route, seconds=monitor.seconds, stopped=stopped, history=history)
     with np.errstate(all="ignore"):
-        solution = solution_of(best.answer, route, search.passes(best) and not search.stopped)
-    return outcome.delivered(solution, options, outcome.reached(solution, best), advice)
+        solution = solution_of(best.answer, route, search.passes(best) and not stopped)
+    return solution, best, advice
 
 
 def optimum(job: Job, cone: ConeProblem | None = None) -> Answer:
     """The optimum by the default route, as an answer to ``cone`` if that is given."""
     options = Options(progress=False)
     search = Search(job, options)
-    best = search.take(_attempts(job, options, search.monitor, cone))
-    if search.stopped:
-        raise KeyboardInterrupt
+    search.take(_attempts(job, options, search.monitor, cone))
+    if search.stop:
+        raise search.stop
+    best = search.best()
     if best is None or best.answer is None or not search.passes(best):
         advice = outcome.advice(job, search.made, options, search.monitor.out_of_digits)
         raise NotCertifiedError(
@@ -183,7 +208,8 @@ def optimum(job: Job, cone: ConeProblem | None = None) -> Answer:
 def to_tolerance(job: Job, options: Options, earlier: Answer | None) -> Attempt | None:
     """A certified answer by SMO from an ``earlier`` one, with no polish, if that is to be had."""
     search = Search(job, options)
-    best = job.box and search.take(job.box.to_tolerance(earlier, options.tol, search.monitor))
-    if search.stopped:
-        raise KeyboardInterrupt
+    search.take(job.box.to_tolerance(earlier, options.tol, search.monitor) if job.box else ())
+    if search.stop:
+        raise search.stop
+    best = search.best()
     return best if best and search.passes(best) else None

@@ -13,6 +13,7 @@ from svmforms.kernels import Kernel
 from svmforms.kernels.base import LARGEST_GRAM, require_gram_fits
 from svmforms.runtime.threads import blas_threads
 from svmforms.spaces.base import Space
+from svmforms.spaces.factor import PANEL, cholesky
 from svmforms.spaces.features import FeatureSpace
 from svmforms.spaces.gram import GramSpace, KernelSpace
 from svmforms.spaces.repeats import with_repeats
@@ -47,8 +48,7 @@ def feature_space(kernel: Kernel, X: Matrix, weights: Array) -> Space:
         space = KernelSpace(kernel, pairing, pairing.prepare(points), np.ones(len(rows))).stored()
     _require_finite(kernel, space.K)
     size = max(space.K.max(), -space.K.min())
-    with blas_threads():
-        space = _semidefinite(space, size)
+    space = _semidefinite(space, size)
     if space.diagonal.min() < 0 or 2 * space.diagonal.max() < size:
         # Only the centred matrix is semidefinite, so the diagonal does not give the entries' size.
         space.diagonal = np.full(space.N, size)
@@ -107,7 +107,10 @@ def _semidefinite(space: GramSpace, size: float) -> GramSpace:
             return GramSpace(space.kernel, replace(space.pairing, jitter=float(jitter)), K)
     # The rows up to the failure show it already, and all the rows could only show it more.
     rows = max(failed_at, min(N, EXACT_EIGENVALUE))
-    least = float(linalg.eigvalsh(space.centred()[:rows, :rows], subset_by_index=(0, 0))[0])
+    shift = _centring(K)[:rows]
+    with blas_threads():
+        least = linalg.eigvalsh(K[:rows, :rows] - shift - shift[:, None], subset_by_index=(0, 0))
+    least = float(least[0])
     raise IndefiniteKernelError(
         f"{space.kernel!r} is indefinite on these data: its centred Gram matrix has the eigenvalue "
         f"{least:.4g}{' or a lower one' * (rows < N)}, "
@@ -119,6 +122,19 @@ def _semidefinite(space: GramSpace, size: float) -> GramSpace:
 
 def _fails_at(space: GramSpace, ridge: float) -> int:
     """The row at which the centred matrix with this ridge shows itself indefinite, or else 0."""
-    K = space.centred()
+    K, tiles = space.K, [slice(at, at + PANEL) for at in range(0, space.N, PANEL)]
+    shift, blocks = _centring(K), [K[tile, tile].copy() for tile in tiles]
+    # The factor takes the lower triangle's place, which the upper one then restores.
+    for tile in tiles:
+        K[tile, : tile.stop] -= shift[tile, None] + shift[: tile.stop]
     K[np.diag_indices(space.N)] += ridge
-    return linalg.lapack.dpotrf(K.T, overwrite_a=True, clean=False)[1]
+    failed_at = cholesky(K.T)[1]
+    for tile, block in zip(tiles, blocks, strict=True):
+        K[tile, : tile.start], K[tile, tile] = K[: tile.start, tile].T, block
+    return failed_at
+
+
+def _centring(K: Array) -> Array:
+    """The s for which Kᵢⱼ − sᵢ − sⱼ is the centred matrix."""
+    means = K.mean(axis=0)
+    return means - means.mean() / 2

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 from scipy.linalg import lapack
 
-from svmforms.arrays import EPS, Array, Matrix, take
+from svmforms.arrays import EPS, Array, Matrix, most_terms, row_norms2, take
 from svmforms.kernels import Kernel, Linear, Pairing
 from svmforms.precision.floats import Split, U
 from svmforms.precision.tiles import Tile, tiled_product
@@ -23,6 +23,7 @@ class KernelSpace(Space):
     """Kernel values computed as they are needed, in bounded memory."""
 
     explicit = False
+    _last = np.empty(0), np.empty(0)  # a w and its values, since a pass can take minutes
 
     def __init__(self, kernel: Kernel, pairing: Pairing, prepared: Matrix, diagonal: Array):
         self.kernel, self.pairing, self.prepared = kernel, pairing, prepared
@@ -33,9 +34,14 @@ class KernelSpace(Space):
         return coef.copy() if points is None else np.bincount(points, coef, self.N)
 
     def values(self, w: Array, points: Array | None = None) -> Array:
-        used = np.flatnonzero(w)
-        prepared = self.prepared if points is None else take(self.prepared, points)
-        return kernel_product(self.pairing.subset(used), prepared, w[used])
+        used, (last, values) = np.flatnonzero(w), self._last
+        if points is not None or not len(used):
+            prepared = self.prepared if points is None else take(self.prepared, points)
+            return kernel_product(self.pairing.subset(used), prepared, w[used])
+        if not np.array_equal(w, last):
+            values = kernel_product(self.pairing.subset(used), self.prepared, w[used])
+            self._last = w.copy(), values
+        return values.copy()
 
     def inner(self, u: Array, w: Array, values: Array) -> float:
         return float(u @ values)
@@ -55,7 +61,8 @@ class KernelSpace(Space):
         return self.pairing.jitter
 
     @cached_property
-    def _rounding(self) -> Array:
+    def rounding(self) -> Array:
+        """Kᵢⱼ is off by at most U·roundingᵢ·roundingⱼ."""
         return np.sqrt(self.pairing.rounding(self.pairing.fixed))
 
     @cached_property
@@ -70,7 +77,7 @@ class KernelSpace(Space):
         return min(terms, TILE_COLUMNS) + terms / TILE_COLUMNS
 
     def error(self, w: Array) -> Array:
-        sizes, lengths, rounding = np.abs(w), self._sizes, self._rounding
+        sizes, lengths, rounding = np.abs(w), self._sizes, self.rounding
         sums = (self._depth(int(np.count_nonzero(w))) + 1) * (lengths @ sizes)
         return U * (sums * lengths + (rounding @ sizes) * rounding)
 
@@ -79,7 +86,7 @@ class KernelSpace(Space):
             needed, places = np.unique(np.append(points, np.flatnonzero(w)), return_inverse=True)
             tiles = self.kernel.sharp_tiles(take(X, needed))
             return tiled_product(tiles, places[: len(points)], w[needed], self._sizes[needed])
-        error = U * float((self._rounding / (self._sizes + 1e-300)).max() ** 2 + (X is None))
+        error = U * float((self.rounding / (self._sizes + 1e-300)).max() ** 2 + (X is None))
         return tiled_product(lambda *at: Tile(self.block(*at), 0.0, error), points, w, self._sizes)
 
     def norm2_noise(self, w: Array) -> float:
@@ -91,13 +98,13 @@ class KernelSpace(Space):
 
     def block(self, rows: Array, columns: Array) -> Array:
         """A new array with the kernel's values between two sets of points."""
-        prepared, fixed = take(self.prepared, rows), take(self.pairing.fixed, columns)
+        fixed = take(self.pairing.fixed, columns)
         if len(rows) * len(columns) <= 2**17:
-            return self.pairing.evaluate(prepared, fixed)
+            return self.pairing.evaluate(take(self.prepared, rows), fixed)
         K = np.empty((len(rows), len(columns)))
 
         def fill(part: slice) -> None:
-            K[part] = self.pairing.evaluate(prepared[part], fixed)
+            K[part] = self.pairing.evaluate(take(self.prepared, rows[part]), fixed)
 
         spread(fill, len(rows), max(32, 2**17 // len(columns)))
         return K
@@ -135,7 +142,12 @@ class KernelSpace(Space):
 
 def through_gram(space: FeatureSpace) -> KernelSpace:
     """Explicit features as a kernel, for when there are fewer points than features."""
-    pairing = Pairing(Linear().matrix, space.X, rounding=Linear().rounding)
+
+    def rounding(X: Matrix) -> Array:
+        blurred = np.sqrt(row_norms2(X)) + np.linalg.norm(space.blur) / U
+        return (most_terms(X) + 2 * space.roundings + 1) * blurred**2
+
+    pairing = Pairing(Linear().matrix, space.X, rounding=rounding)
     if space.N <= Use.BAND and 4 * space.size >= space.N:
         with blas_threads():
             return GramSpace(space.kernel, pairing, space.gram())

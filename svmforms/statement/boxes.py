@@ -85,7 +85,7 @@ class Box(ABC):
         """The variables at rows that the statement never saw, where they have a meaning."""
         return {}
 
-    def objectives(self, upper: float, lower: float) -> tuple[float, float]:
+    def objectives(self, upper: Any, lower: Any) -> tuple[Any, Any]:
         """The primal and dual objectives, from the bounds of the problem as solvers see it."""
         problem = self.problem
         if problem.budget is not None:  # M = 1/‖w‖, where the bounds are on ½‖w‖²

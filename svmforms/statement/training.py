@@ -16,9 +16,19 @@ from svmforms.errors import IndefiniteKernelError
 from svmforms.kernels import Linear, as_kernel
 from svmforms.kernels.base import require_gram_fits
 from svmforms.spaces import FeatureSpace, GramSpace, KernelSpace, Space, feature_space
+from svmforms.spaces.factor import cholesky
 from svmforms.statement.function import DecisionFunction, Gram
 
 LARGEST_FACTORED = 5000  # points of a kernel: a general solver holds 200 bytes for each entry of K
+
+
+def require_factored(N: int) -> None:
+    """Raise if a kernel on so many points can't go through cvxpy."""
+    advice = (
+        "svmforms' own solvers need no such matrix for a dual over a box, which every "
+        "built-in has. Leave out side and solver to use them."
+    )
+    require_gram_fits(N, LARGEST_FACTORED, "This route", advice)
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,11 +77,7 @@ class Training:
     @cached_property
     def _stored(self) -> GramSpace:
         assert isinstance(self.space, KernelSpace)
-        advice = (
-            "svmforms' own solvers need no such matrix for a dual over a box, which every "
-            "built-in has. Leave out side and solver to use them."
-        )
-        require_gram_fits(self.space.N, LARGEST_FACTORED, "This route", advice)
+        require_factored(self.space.N)
         return self.space.stored()
 
     def features(self, centred: bool) -> FeatureSpace:
@@ -101,8 +107,8 @@ class Training:
         if self.space.kernel.semidefinite:
             return True
         K = self.space.gram()
-        K[np.diag_indices(len(K))] += eigenvalue_rounding(len(K), np.abs(K).max())
-        return linalg.lapack.dpotrf(K.T, overwrite_a=True)[1] == 0
+        K[np.diag_indices(len(K))] += eigenvalue_rounding(len(K), max(K.max(), -K.min()))
+        return cholesky(K.T)[1] == 0
 
     def require_origin(self, owner: str) -> None:
         """Raise unless b has a meaning of its own, as it has not if only centred K is valid."""

@@ -117,7 +117,9 @@ def test_coordinate_descent_leaves_the_intercept_unpenalised():
 @pytest.mark.parametrize(
     ("data", "form", "solver", "reason"),
     [
-        ("dense 100x3", sf.CSVC(kernel=sf.RBF()), "interior", "few points"),
+        ("dense 40x3", sf.CSVC(kernel=sf.RBF()), "interior", "few points"),
+        ("dense 100x3", sf.CSVC(), "interior", "few points"),
+        ("dense 100x3", sf.CSVC(kernel=sf.RBF()), "smo", "a kernel"),
         ("dense 2000x3", sf.CSVC(), "interior", "more points than features"),
         ("dense 1200x3", sf.CSVC(kernel=sf.RBF()), "smo", "a kernel"),
         ("dense 1200x1000", sf.CSVC(), "smo", "wide data with a small Gram matrix"),
@@ -184,7 +186,7 @@ def test_progress_is_shown_on_request_only(capsys):
     sf.CSVC().solve(X, y)
     assert capsys.readouterr().err == ""
     sf.CSVC().solve(X, y, progress=True)
-    assert "solving" in capsys.readouterr().err
+    assert "aiming for 1e-08" in capsys.readouterr().err
 
 
 def test_a_classroom_example_loads_no_compiler():

@@ -65,7 +65,7 @@ def settled(form: Any, training: Training, knot: Knot, tol: float) -> Solution:
 
 def _polished(qp: BoxQP, knot: Knot) -> Certificate:
     with np.errstate(all="ignore"):
-        return polish(qp, qp.point(knot.C * knot.a, knot.w), Monitor(qp))
+        return polish(qp, qp.point(knot.C * knot.a, knot.w), Monitor())
 
 
 def _box(form: Any, C: float, data: Data, space: Space) -> BoxQP:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from threading import Event
 from typing import Any, NamedTuple
 
 import clarabel
@@ -14,6 +15,7 @@ from svmforms.arrays import Array
 from svmforms.internals.of_cvxpy import SOLUTION_PRESENT, clarabel_settings, clarabel_status
 from svmforms.problems.cone_program import ConeProgram
 from svmforms.problems.cones import Cones, triangle
+from svmforms.runtime import clock
 from svmforms.solvers.conic import settings
 
 Size = tuple[int, int]
@@ -48,7 +50,10 @@ def _clarabel(program: ConeProgram, solver: str, options: Mapping[str, Any]) -> 
     ]
     chosen = clarabel_settings(options)
     P = sparse.triu(program.P, format="csc") if program.coupled else program.P
-    found = clarabel.DefaultSolver(P, program.q, program.A, program.b, kinds, chosen).solve()
+    clarabel_solver = clarabel.DefaultSolver(P, program.q, program.A, program.b, kinds, chosen)
+    cancelled = Event()
+    clarabel_solver.set_termination_callback(lambda info: cancelled.is_set())
+    found = clock.awaited(clarabel_solver.solve, cancelled.set)
     status = clarabel_status(found.status)
     ray = "infeasible" in status or "unbounded" in status
     return Reply(status, found.iterations, None if ray else (np.array(found.x), np.array(found.z)))

@@ -6,7 +6,6 @@ are then one linear system. Second-order and exponential cones add curvature, an
 
 from __future__ import annotations
 
-import time
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +15,7 @@ from scipy import sparse
 from svmforms.arrays import EPS, Array, Matrix
 from svmforms.certificate.verdict import Verdict, judge
 from svmforms.problems.cone_program import ConeProgram
+from svmforms.runtime import clock
 
 EXACT = 1e-12  # an error that no further work is spent on
 SHIFT = 1e-7  # makes the system quasi-definite, so that it factorises without pivoting
@@ -42,7 +42,7 @@ def exact(verdict: Verdict) -> bool:
     return verdict.proved and verdict.error <= EXACT
 
 
-def polish(program: ConeProgram, rough: Verdict, rounds: int, deadline: float = np.inf) -> Verdict:
+def polish(program: ConeProgram, rough: Verdict, rounds: int) -> Verdict:
     """The best of ``rough`` and the optima of up to ``rounds`` guesses at the active rows."""
     cones, best = program.cones, rough
     if cones.psd or cones.power:
@@ -51,6 +51,7 @@ def polish(program: ConeProgram, rough: Verdict, rounds: int, deadline: float = 
     s, z = rough.s[: cones.linear], rough.z[: cones.linear]
     active = ~signed | (z > s)
     for _ in range(rounds):
+        clock.check()
         found = _on_face(program, rough, active)
         best = found if exact(found) else min(best, found, key=_rank)
         # Walk from the last point towards this one, and change the rows that block the way first.
@@ -58,7 +59,7 @@ def polish(program: ConeProgram, rough: Verdict, rounds: int, deadline: float = 
         wrong = signed & (
             np.where(active, found.dual[: cones.linear], found.primal[: cones.linear]) > 64 * EPS
         )
-        if exact(found) or not wrong.any() or time.perf_counter() > deadline:
+        if exact(found) or not wrong.any():
             break
         old, new = np.maximum(np.where(active, z, s), 0), np.where(active, new_z, new_s)
         length = np.where(wrong, old / np.where(wrong, old - new, 1), np.inf)

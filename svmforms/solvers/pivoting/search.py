@@ -22,6 +22,7 @@ from svmforms.solvers.pivoting.loops import pivot
 from svmforms.solvers.smo import stored_gram
 from svmforms.solvers.smo.row_cache import rows_of
 from svmforms.spaces import KernelSpace, Use
+from svmforms.spaces.factor import THREADED
 
 BATCH = 160  # candidates in a round, after which all residuals are brought up to date
 SPREAD = np.arange(BATCH) / BATCH
@@ -141,7 +142,7 @@ class Pivots:
         self.kernel_rows.add(self.values, qp.points(rows), beta - self.beta[rows])
         self.beta[rows], self.basis = beta, rows[order[:m]]
         self.monitor.pivots += pivots
-        self.monitor.step(qp, self.beta, None, "polish", 0)
+        self.monitor.step(qp, self.beta, None, "polish", 0, self.values)
         return pivots
 
     def take_free_rows(self) -> None:
@@ -150,7 +151,7 @@ class Pivots:
         free = np.flatnonzero((qp.lo < self.beta) & (self.beta < qp.hi))[: policy.LARGEST_FACTOR]
         # A row with less curvature than this would be thrown against a bound at once.
         floor = max(np.abs(r[free]).mean() / np.abs(self.beta).max(), 100 * self.least.max())
-        with blas_threads(len(free) > policy.THREADED_FACTOR):
+        with blas_threads(len(free) > THREADED):
             L, order, m, _ = lapack.dpstrf(self._matrix(free, free).T, floor, True, True)
         self.basis, self.U = free[:0], self.U[:0]
         self._make_room(m + BATCH)

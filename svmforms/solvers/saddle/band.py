@@ -7,7 +7,7 @@ optimum of the whole if no held loss has changed its piece. Otherwise the band g
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
@@ -19,7 +19,7 @@ from svmforms.problems.saddle import Saddle
 from svmforms.problems.tie import Tie
 from svmforms.solvers import policy
 from svmforms.solvers.saddle.part import Design, Iterate, Part, plus
-from svmforms.solvers.saddle.path import Path
+from svmforms.solvers.saddle.path import Path, Watch
 from svmforms.solvers.saddle.units import expected_units
 
 # Relative gaps: the sample's, the wide band's, and those at which the narrow band is polished
@@ -54,9 +54,7 @@ class Band:
     ``sizes`` are those to expect of its variables ξ, and ``cost`` that of one point's loss.
     """
 
-    def __init__(
-        self, saddle: Saddle, tie: Tie, sizes: Array, cost: float, watch: Callable[[Array], None]
-    ) -> None:
+    def __init__(self, saddle: Saddle, tie: Tie, sizes: Array, cost: float, watch: Watch) -> None:
         self.saddle, self.tie, self.watch, self._sizes = saddle, tie, watch, sizes
         R, self.n = saddle.R, len(saddle.q) - tie.values
         on_values = np.append(R.indices, tie.values)[R.indptr[:-1]] < tie.values

@@ -18,9 +18,11 @@ PROMISING = 1e-12  # and one that the certificate may still accept
 TRUSTED = 4.0  # the change in a smooth loss's argument over which its quadratic model holds
 SOFTEST, STIFFEST = 1e-8, 1e6  # W on a face, in its own units, where it should be 0 and ∞
 
+Watch = Callable[[Array, float], None]
+
 
 class Path:
-    """Follows s∘z = μ·weights towards μ = 0, and calls ``watch(x)`` at each step.
+    """Follows s∘z = μ·weights towards μ = 0, and calls ``watch(x, gap)`` at each step.
 
     It starts from x = 0, or from where an ``earlier`` path on other rows has got to. The weights
     are the products at the start, which is therefore on the path.
@@ -30,9 +32,7 @@ class Path:
     point: Iterate
     weights: Array
 
-    def __init__(
-        self, part: Part, watch: Callable[[Array], None], earlier: Path | None = None
-    ) -> None:
+    def __init__(self, part: Part, watch: Watch, earlier: Path | None = None) -> None:
         self.part, self.newton, self.watch = part, Newton(part), watch
         start = _centred(part, np.zeros(len(part.q)) if earlier is None else earlier.point.x)
         if earlier is not None:  # the rows that it has too go on from there, a step further in
@@ -94,7 +94,7 @@ class Path:
                 return False
             self.previous, self.point = point, _moved(point, step, length)
             self.infeasibility, self.steps = self.infeasibility * (1 - length), self.steps + 1
-            self.watch(self.point.x)
+            self.watch(self.point.x, max(self.infeasibility, mu / (mu + self.size)))
         return not len(part.z0)
 
     def polished(self) -> tuple[Iterate, bool]:
@@ -128,7 +128,7 @@ class Path:
             step = self._step(solve, stiffen, tuple(lacks), np.zeros(len(v)))
             point = _moved(point, step, self._trusted(point, step))
             v = point.z / z_size - point.s / s_size
-            self.watch(point.x)
+            self.watch(point.x, least)
         return best, least <= PROMISING
 
     def _on_bounds(self, point: Iterate) -> Iterate:

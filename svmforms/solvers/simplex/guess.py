@@ -44,7 +44,7 @@ def _reweighted(qp: SparseLP, scale: Array, radius: Array, size: int, monitor: M
         unit = np.sqrt((np.abs(w) + 0.01 / scale) / radius)
         ridged = qp.plain(space=_stretched(qp, unit))
         start = point and point._replace(w=w / unit)
-        point = smoothed_optimum(ridged, start, size, Monitor(ridged))
+        point = smoothed_optimum(ridged, start, size, Monitor())
         w = point.w * unit
         monitor.step(qp, point.beta, w, "Newton")
     assert point is not None
@@ -62,6 +62,6 @@ def _interior(scale: Array, radius: Array, monitor: Monitor, qp: BoxQP, start: P
     space, group = FeatureSpace(space.kernel, X, zeros), np.zeros(len(t), dtype=np.intp)
     whole = BoxQP(space, None, t, lo, hi, d, group, qp.sums, qp.pull * unit)
     start = start._replace(beta=np.r_[start.beta, zeros], w=start.w / unit)
-    beta, w, b, values = interior_point(whole, start, Monitor(whole), 1e-6)
+    beta, w, b, values = interior_point(whole, start, Monitor(), 1e-6)
     monitor.step(qp, beta[:-n], w * unit, "interior point")
     return Point(beta[:-n], w * unit, b, values[:-n])

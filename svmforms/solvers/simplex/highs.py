@@ -10,7 +10,7 @@ from scipy import sparse
 
 from svmforms.arrays import Array, Matrix
 from svmforms.errors import NotCertifiedError
-from svmforms.solvers.monitor import OutOfTime
+from svmforms.runtime import clock
 
 LARGEST_ENTRY = 1e9  # to aim for. HiGHS refuses a matrix with one above 1e15.
 OPTIONS: dict[str, Any] = {
@@ -31,9 +31,7 @@ class Vertex(NamedTuple):
     iterations: int
 
 
-def minimise(
-    cost: Array, box: tuple[Any, Any], A: Matrix, rows: tuple[Any, Any], seconds: float = np.inf
-) -> Vertex | None:
+def minimise(cost: Array, box: tuple[Any, Any], A: Matrix, rows: tuple[Any, Any]) -> Vertex | None:
     """The least costᵀx with x in ``box`` and Ax between ``rows``, or None if it is unbounded.
 
     Raises
@@ -47,8 +45,8 @@ def minimise(
         *(np.full(n, e, float) for e in box),
         *(np.full(m, e, float) for e in rows),
     )
-    options = OPTIONS | {"time_limit": max(seconds, 1e-3)}
-    statuses = [highs.setOptionValue(name, value) for name, value in options.items()]
+    highs.HandleUserInterrupt = True
+    statuses = [highs.setOptionValue(name, value) for name, value in OPTIONS.items()]
     statuses.append(highs.addRows(m, floor, ceiling, 0, np.zeros(m, dtype=np.int32), [], []))
     statuses.append(highs.addCols(n, cost, low, high, A.nnz, A.indptr[:-1], A.indices, A.data))
     if highspy.HighsStatus.kError in statuses:
@@ -58,14 +56,10 @@ def minimise(
             highs.setOptionValue(f"{side}_feasibility_tolerance", tolerance)
             for side in ("primal", "dual")
         ]
-        failed, status = (
-            highspy.HighsStatus.kError in [*statuses, highs.run()],
-            highs.getModelStatus(),
-        )
+        statuses.append(clock.awaited(highs.run, highs.cancelSolve))
+        failed, status = highspy.HighsStatus.kError in statuses, highs.getModelStatus()
         if status != Status.kUnknown:
             break
-    if status == Status.kTimeLimit:
-        raise OutOfTime
     if status in (Status.kUnbounded, Status.kUnboundedOrInfeasible):
         return None
     if failed or status != Status.kOptimal:

@@ -51,7 +51,7 @@ def overlap(data: Data, space: Space) -> Array:
         space = FeatureSpace(space.kernel, basis, np.zeros(basis.shape[1]))
     qp = margins(data, upper=data.weights).on(space)
     lp = SparseLP(qp.space, None, qp.t, qp.lo, qp.hi, qp.d, qp.group, qp.sums, qp.pull, 0.0)
-    monitor = Monitor(qp)
+    monitor = Monitor()
     alpha = np.abs(vertex(lp, guess(lp, None, monitor), monitor)[0])
     # A non-zero optimum has a multiplier at its cap, since it could be scaled up otherwise.
     return alpha if (alpha > data.weights / 2).any() else np.zeros(data.N)

@@ -87,8 +87,7 @@ def _on_working_sets(
     cost = -np.r_[qp.t[rows], qp.t @ held / (unit * mass)]
     low, high = np.r_[qp.lo[rows] / unit, 0], np.r_[qp.hi[rows] / unit, mass]
 
-    seconds = monitor.time_limit - monitor.seconds
-    found = highs.minimise(cost, (low, high), A.T, (-bound, bound), seconds)
+    found = highs.minimise(cost, (low, high), A.T, (-bound, bound))
     assert found is not None  # x lies in a box
     x, prices, iterations = found
     monitor.iterations += iterations

@@ -14,6 +14,7 @@ from svmforms.spaces import GramSpace
 
 ROUNDING = 1e-14  # a violation, as a share of the targets' scale, that leaves nothing to polish
 NEAR = 1e-4  # and one from which the polish can take over
+DOUBTFUL = 1e-8  # of the largest multiplier: one this near its bound is left to the polish
 FIRST_TURN = 10_000  # steps, which are few enough for NumPy
 TURN = 2**29  # steps times rows between two readings of the clock
 CACHE = 2**26  # single-precision kernel values: 270 MB
@@ -53,7 +54,7 @@ def run(
     while True:
         turn = allowance(min(most, TURN // len(qp), FIRST_TURN + 2 * monitor.iterations), monitor)
         steps, _, b = improve(qp, None, qp.space.K, beta, values, tol, qp.reach(b), turn)
-        monitor.step(qp, beta, None, "SMO", steps)
+        monitor.step(qp, beta, None, "SMO", steps, values)
         most -= steps
         if steps < turn or most <= 0:
             return b, steps < turn
@@ -101,7 +102,7 @@ def as_it_stands(qp: BoxQP, point: Point) -> Certificate | None:
     """The point's bounds if it is exact, with no doubt about which multipliers are at a bound."""
     beta = point.beta
     room = np.minimum(beta - qp.lo, qp.hi - beta)
-    doubtful = ((room > 0) & (room < 1e-8 * np.abs(beta).max())).any()
+    doubtful = ((room > 0) & (room < DOUBTFUL * np.abs(beta).max())).any()
     opposed = qp.opposed and (beta.reshape(2, -1) != 0).all(axis=0).any()  # α and α*
     if doubtful or opposed or not isinstance(qp.space, GramSpace):
         return None

@@ -121,7 +121,7 @@ class _Search:
         self.beta[rows], self.stiff = beta, tol < 0.1 * violation and violation > reach
         self.rows.add(self.values, points, beta - before)
         self.kept = rows[(qp.lo[rows] < beta) & (beta < qp.hi[rows])]
-        self.monitor.step(qp, self.beta, None, "SMO", steps)
+        self.monitor.step(qp, self.beta, None, "SMO", steps, self.values)
         self.patience.spend(BLOCK * (most > BLOCK or steps < most))  # for the rows' kernel values
 
     def _working_set(self) -> Array:

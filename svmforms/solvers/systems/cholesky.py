@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from scipy.linalg import blas, lapack
+from scipy.linalg import blas
 
 from svmforms.arrays import Array
 from svmforms.runtime.threads import blas_threads
-from svmforms.solvers import policy
+from svmforms.spaces.factor import THREADED, cholesky
 
 JITTERS = (1e-15, 1e-13, 1e-10, 1e-7, 1e-3)  # of the diagonal, added to it until it factorises
 
@@ -22,8 +22,7 @@ class Cholesky:
             diagonal = H.reshape(-1)[:: len(H) + 1]
             diagonal *= 1 + jitter
             diagonal[diagonal == 0] = 1
-            with blas_threads(len(H) > policy.THREADED_FACTOR):
-                self.U, failed = lapack.dpotrf(H.T, clean=False, overwrite_a=True)
+            self.U, failed = cholesky(H.T)
             if not failed:
                 break
 
@@ -33,5 +32,5 @@ class Cholesky:
 
     def between(self, D: Array) -> Array:
         """The lower triangle of DH⁻¹Dᵀ."""
-        with blas_threads(len(self.U) > policy.THREADED_FACTOR):
+        with blas_threads(len(self.U) > THREADED):
             return blas.dsyrk(1.0, blas.dtrsm(1.0, self.U, D.T, trans_a=1), trans=1).T

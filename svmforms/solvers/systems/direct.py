@@ -8,9 +8,9 @@ from scipy.linalg import blas, lapack
 
 from svmforms.arrays import EPS, Array, dense, take
 from svmforms.runtime.threads import blas_threads
-from svmforms.solvers.policy import THREADED_FACTOR
 from svmforms.solvers.systems.base import Anchored
 from svmforms.spaces import FeatureSpace
+from svmforms.spaces.factor import THREADED, cholesky
 
 
 class GramSystem(Anchored):
@@ -19,12 +19,9 @@ class GramSystem(Anchored):
     doubtful = False  # whether the factor has lost more than half of its digits
 
     def factor(self) -> None:
-        large = len(self.others) > THREADED_FACTOR
         # Below this, a pivot is the kernel's rounding error.
         floor = 8 * EPS * np.sqrt(len(self.others))
-        H = self._matrix()
-        with blas_threads(large):
-            self.U, failed = lapack.dpotrf(H, clean=False, overwrite_a=True)
+        self.U, failed = cholesky(self._matrix())
         self.unit = 1.0
         least = 0.0 if failed else (self.U.diagonal() ** 2 / self.size).min()
         self.doubtful = not least > 1e-8
@@ -33,7 +30,7 @@ class GramSystem(Anchored):
             unit, H = 1 / np.sqrt(self.size), self._matrix()
             H *= unit
             H *= unit[:, None]
-            with blas_threads(large):
+            with blas_threads(len(H) > THREADED):
                 U, order, rank, _ = lapack.dpstrf(H, tol=floor, overwrite_a=True)
             rank = rank if U[0, 0] ** 2 > floor else 0
             self.keep(order[:rank] - 1)

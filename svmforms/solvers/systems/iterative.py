@@ -9,6 +9,7 @@ from scipy.sparse.linalg import LinearOperator, cg
 
 from svmforms.arrays import Array
 from svmforms.problems import BoxQP
+from svmforms.runtime import clock
 from svmforms.solvers.systems.base import Anchored, System
 from svmforms.solvers.systems.normal import NormalSystem
 from svmforms.spaces import FeatureSpace, GramSpace, KernelSpace, Use
@@ -49,6 +50,7 @@ class IterativeSystem(Anchored):
         )
 
     def _product(self, moves: Array) -> Array:
+        clock.check()
         dbeta = self.balanced(moves)
         values = self.part.values(self.part.combine(dbeta, self.at), self.at)
         return self.differences(values + self.ridge * dbeta)
