@@ -130,3 +130,5 @@ def run(which=("seen", "unseen")):
             measured = (measure(worker, *each) for each in [*problems(*tables), *generated(seed)])
             header = ("problem", "scikit-learn s", "s", "speed-up")
             print("\n" + summary(table(f"The census: {title} tables", header, measured)))
+    if worker.process:
+        worker.process.kill()

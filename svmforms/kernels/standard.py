@@ -29,6 +29,7 @@ from svmforms.precision import digits
 from svmforms.precision.tiles import Tile, Tiles, inner_products
 
 # ‖x‖² + ‖z‖² − 2x·z loses digits in proportion to γ‖x‖². Past this, subtract the points instead.
+MANY_POINTS, SMALL_TILE = 2500, 4096  # up to either, NumPy's exp spares the wait for the compiler
 LARGEST_EXPONENT = 2e3
 CARED_FOR = 100  # and then do so for each pair in which they add up to more than this
 FEW_COLUMNS = 8  # or for all pairs, if that is as quick
@@ -172,15 +173,17 @@ class RBF(Kernel):
             lift = partial(_lift, gamma, np.ones(len(Z)) @ Z / len(Z))
         fixed = lift(Z, swap=True)
         sizes = -dense(fixed[:, -1:])
+        many = len(rows) > MANY_POINTS
         if sizes.max() > LARGEST_EXPONENT:
             return Pairing(
-                partial(_exp_with_care, gamma, lift),
+                partial(_exp_with_care, gamma, lift, many=many),
                 Z,
                 sparse.csr_array if sparse.issparse(Z) else dense,
                 rounding=_rounding_with_care,
             )
         single = not sparse.issparse(Z) and sizes.mean() < 20
-        return Pairing(_exp_of_product, fixed, lift, bool(single), _rounding_of_product)
+        evaluate = partial(_exp_of_product, many=many)
+        return Pairing(evaluate, fixed, lift, bool(single), _rounding_of_product)
 
     def long_pairing(self, B: Array) -> LongPairing:
         assert self.gamma is not None
@@ -247,15 +250,27 @@ def _rounding_with_care(X: Matrix) -> Array:
     return np.full(X.shape[0], _roundings(2 * most_terms(X)) * (1.0 if subtracted else CARED_FOR))
 
 
-def _exp_of_product(A: Matrix, B: Matrix) -> Array:
-    exponent = dense(A @ B.T)
+def _exp(exponent: Array, many: bool) -> Array:
+    """exp in place: compiled, for a large tile of a kernel on ``many`` points."""
+    if many and exponent.size > SMALL_TILE and exponent.dtype == float:
+        from svmforms.kernels.exponential import exp_in_place  # numba is slow to load
+
+        exponent = np.ascontiguousarray(exponent)
+        exp_in_place(exponent.reshape(-1), float(UNDERFLOW))
+        return exponent
     return np.exp(exponent, out=exponent)
 
 
-def _exp_with_care(gamma: float, lift: Callable[..., Matrix], A: Matrix, B: Matrix) -> Array:
+def _exp_of_product(A: Matrix, B: Matrix, many: bool = False) -> Array:
+    return _exp(dense(A @ B.T), many)
+
+
+def _exp_with_care(
+    gamma: float, lift: Callable[..., Matrix], A: Matrix, B: Matrix, many: bool = False
+) -> Array:
     """By the product, and then by subtracting the points wherever the product has lost digits."""
     if A.shape[1] <= FEW_COLUMNS and not sparse.issparse(A):
-        return np.exp(np.maximum(-gamma * cdist(A, B, "sqeuclidean"), UNDERFLOW))
+        return _exp(np.maximum(-gamma * cdist(A, B, "sqeuclidean"), UNDERFLOW), many)
     left, right = lift(A), lift(B, swap=True)
     own, other = -dense(left[:, -2:-1])[:, 0], -dense(right[:, -1:])[:, 0]
     exponent = dense(left @ right.T)
@@ -268,4 +283,4 @@ def _exp_with_care(gamma: float, lift: Callable[..., Matrix], A: Matrix, B: Matr
     for start in range(0, len(rows), 4096):
         i, j = rows[start : start + 4096], columns[start : start + 4096]
         exponent[i, j] = -gamma * row_norms2(take(A, i) - take(B, j))
-    return np.exp(np.maximum(exponent, UNDERFLOW, out=exponent), out=exponent)
+    return _exp(np.maximum(exponent, UNDERFLOW, out=exponent), many)

@@ -16,14 +16,14 @@ EXACTLY = {"nnan", "ninf", "nsz"}  # the liberties that change no finite result
 _registering = Lock()
 
 
-def compiled(function: Callable[..., Any], exactly: bool = False) -> Any:
+def compiled(function: Callable[..., Any], liberties: Any = True) -> Any:
     """Compile on first call, release the GIL, and keep the machine code for later processes."""
     shared: Any = {"fastmath": EXACTLY, "error_model": "numpy"}
     with _registering:
         while lanes.unregistered:
             called, body = lanes.unregistered.pop()
             overload(called, shared, strict=False)(lambda *types, body=body: body)
-    options: Any = shared | {"nogil": True, "fastmath": EXACTLY if exactly else True}
+    options: Any = shared | {"nogil": True, "fastmath": liberties}
     try:
         return numba.njit(cache=True, **options)(function)
     except RuntimeError:  # neither the package's folder nor the user's cache can be written to

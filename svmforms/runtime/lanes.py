@@ -34,9 +34,9 @@ def either_way(function: Function) -> Function:
 
     @cache
     def machine_code() -> Any:
-        from svmforms.runtime.compiler import compiled  # numba is slow to load
+        from svmforms.runtime.compiler import EXACTLY, compiled  # numba is slow to load
 
-        return compiled(function, exactly=True)
+        return compiled(function, EXACTLY)
 
     @wraps(function)
     def run(*arguments: Any) -> Any:
