@@ -14,7 +14,7 @@ from scipy.spatial.distance import cdist
 import svmforms as sf
 from benchmarks.clock import PowerLoss
 from benchmarks.harness import table
-from benchmarks.problems import problem
+from benchmarks.problems import classes, problem
 
 GIGABYTES, SECONDS = 12, 400
 RBF = sf.RBF(0.125)
@@ -22,12 +22,6 @@ RBF = sf.RBF(0.125)
 
 def laplacian(A, B):
     return np.exp(-0.3 * cdist(A, B))
-
-
-def classes(k):
-    rng = np.random.default_rng(0)
-    y = np.arange(30 * k) % k
-    return rng.normal(size=(k, 20))[y] + rng.normal(size=(len(y), 20)), y
 
 
 def solving(form, **options):

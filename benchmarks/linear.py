@@ -8,14 +8,10 @@ from sklearn.svm import LinearSVC, LinearSVR
 
 import svmforms as sf
 from benchmarks.harness import table, timed, verdict
-from benchmarks.problems import REGRESSION, problem
+from benchmarks.problems import REGRESSION, TARGETS, problem
 
 EPSILON = 0.1
-DATA_SETS = [
-    *("heart_scale", "svmguide1", "spambase", "phoneme", "magic04", "letter", "usps"),
-    *("a9a", "w8a", "polarity", "abalone", "california", "dense 50000x50", "sparse 20000x50000"),
-]
-CASES = [(name, C) for name in DATA_SETS for C in (0.1, 1, 10)]
+CASES = [(name, C) for name in TARGETS for C in (0.1, 1, 10)]
 
 
 def peers(name, C):
@@ -59,6 +55,5 @@ def run():
         "gap",
         "speed-up",
     ]
-    sf.CSVC().solve(*problem("a9a"))  # load the compiled loops
     rows = table("Linear C-SVC and SVR", header, (measure(*case) for case in CASES))
-    verdict([row[-1] for row in rows], "a geometric mean of 3, and none below 1")
+    verdict([row[-1] for row in rows], "a geometric mean of 4")

@@ -5,14 +5,19 @@ from sklearn.svm import SVC
 
 import svmforms as sf
 from benchmarks.harness import load, table, timed, verdict
+from benchmarks.problems import classes
 
-C = 10
+C, MANY = 10, "100 classes"
 
 
 def measure(name):
     from sklearnex.svm import SVC as IntelSVC
 
-    (X, y), (X_test, y_test) = load(name), load(name, "_test")
+    (X, y), (X_test, y_test) = (
+        (classes(100, seed) for seed in (1, 2))
+        if name == MANY
+        else (load(name), load(name, "_test"))
+    )
     gamma = 1 / X.var(axis=0).sum()
     ours = sf.OneVsOne(sf.CSVC(C, kernel=sf.RBF(gamma)))
     fits = [ours.solve, SVC(C=C, gamma=gamma).fit, IntelSVC(C=C, gamma=gamma).fit]
@@ -29,5 +34,5 @@ def measure(name):
 def run():
     header = ("data", "svmforms", "LIBSVM", "intelex", "test errors", "speed-up")
     title = f"One-versus-one, RBF, C = {C}: seconds to fit + to predict"
-    rows = table(title, header, map(measure, ("usps", "letter")))
+    rows = table(title, header, map(measure, ("usps", "letter", MANY)))
     verdict([row[-1] for row in rows], "2")

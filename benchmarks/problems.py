@@ -7,19 +7,25 @@ import numpy as np
 from scipy import sparse
 
 from benchmarks.harness import load, standardised
+from benchmarks.tables import UNSEEN, public_table
 
 TWO_CLASSES = {"usps": lambda y: y >= 5, "letter": lambda y: y >= np.unique(y)[13]}
 AS_THEY_ARE = {"usps", "heart_scale"}
 SPARSE = {"a9a", "w8a"}
-REGRESSION = {"abalone", "california", "boston"}
+TARGETS = dict(UNSEEN[0] + UNSEEN[1])
+REGRESSION = {"abalone", "california", "boston", *dict(UNSEEN[1])}
 
 
 @cache
-def problem(name: str) -> tuple[Any, np.ndarray]:
+def problem(name: str, rows: int = 40_000) -> tuple[Any, np.ndarray]:
     """A data set with standardised features, and labels ±1 or standardised targets.
 
-    ``"dense 1000x20"``, ``"sparse 1000x5000"`` and ``"curve 1000x5"`` name generated ones.
+    ``"dense 1000x20"``, ``"sparse 1000x5000"`` and ``"curve 1000x5"`` name generated ones, and
+    ``"ISLR/Default"`` so many ``rows`` of a public table.
     """
+    if "/" in name:
+        X, y = public_table(name, TARGETS[name], rows, scale=True, regression=name in REGRESSION)
+        return X, standardised(y) if name in REGRESSION else 1.0 * y
     if " " in name:
         kind, shape = name.split()
         return GENERATORS[kind](*map(int, shape.split("x")))
@@ -33,6 +39,12 @@ def problem(name: str) -> tuple[Any, np.ndarray]:
     if name in REGRESSION:
         return X, standardised(y.astype(float))
     return X, np.where(TWO_CLASSES.get(name, lambda y: y == y.max())(y), 1.0, -1.0)
+
+
+def classes(k: int, seed: int = 0) -> tuple[np.ndarray, np.ndarray]:
+    """Thirty points around each of k centres, which are the same for every seed."""
+    y, centres = np.arange(30 * k) % k, np.random.default_rng(k).normal(size=(k, 20))
+    return centres[y] + np.random.default_rng(seed).normal(size=(len(y), 20)), y
 
 
 def _noisy_labels(f: np.ndarray, rng: np.random.Generator) -> np.ndarray:

@@ -1,7 +1,9 @@
 """A million rows, a kernel on 50,000 points, and the first solve of a new process."""
 
+import os
 import subprocess
 import sys
+import tempfile
 import tracemalloc
 
 import numpy as np
@@ -16,22 +18,30 @@ from benchmarks.problems import problem
 solution = sf.CSVC(kernel=sf.RBF()).solve(*problem("curve 50000x8"), tol=1e-9)
 print(solution.route.seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6)
 """
-POINTS = "import numpy as np; X = np.random.default_rng(0).normal(size=(100, 2)); y = X.prod(1) > 0"
-OURS = "import svmforms as sf; sf.CSVC().solve(X, y); sf.CSVC(kernel=sf.RBF()).solve(X, y)"
-THEIRS = (
-    "import cvxpy; from sklearn.svm import SVC; SVC(kernel='linear').fit(X, y); SVC().fit(X, y)"
+POINTS = (
+    "import numpy as np; X = np.random.default_rng(0).normal(size=(2000, 5)); y = X.prod(1) > 0"
 )
+OURS = "import svmforms as sf; sf.CSVC(kernel=sf.RBF()).solve(X, y)"
+THEIRS = "import cvxpy; from sklearn.svm import SVC; SVC().fit(X, y)"
 
 
-def process(code):
-    return subprocess.run([sys.executable, "-c", code], check=True, capture_output=True).stdout
+def process(code, **environment):
+    command = [sys.executable, "-c", code]
+    return subprocess.run(
+        command, env=os.environ | environment, check=True, capture_output=True
+    ).stdout
+
+
+def just_installed(code):
+    with tempfile.TemporaryDirectory() as empty:
+        return process(f"{POINTS}; {code}", NUMBA_CACHE_DIR=empty)
 
 
 def rows():
     seconds, gigabytes = map(float, process(PEAK).split())  # first, while this process is small
     yield f"50,000 × 8, RBF ({seconds:.1f} s): peak memory in GB", gigabytes, "under 2"
-    ours, theirs = (timed(lambda c=c: process(f"{POINTS}; {c}"), 4)[0] for c in (OURS, THEIRS))
-    yield f"A new process ({ours:.2f} s): time over the peers'", ours / theirs, "at most 1.3"
+    ours, theirs = (timed(lambda c=c: just_installed(c), 4)[0] for c in (OURS, THEIRS))
+    yield f"A new process ({ours:.2f} s): time over the peers'", ours / theirs, "at most 2"
 
     X, y = problem("dense 1000000x50")
     one_pass, _ = timed(lambda: X @ np.ones(50))

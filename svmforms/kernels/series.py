@@ -97,7 +97,10 @@ class Spline(Kernel):
         return matrix
 
     def rounding(self, X: Matrix) -> Array:
-        return 12 * X.shape[1] * self._product(X, lambda u: 1 + u**2 + np.abs(u) ** 3)
+        factors = np.zeros(X.shape[0])  # any other is exactly 1
+        for rows, u in self._columns(X):
+            factors[rows] += u != 0
+        return 12 * factors * self._product(X, lambda u: 1 + u**2 + np.abs(u) ** 3)
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ from typing import Any
 from tqdm import tqdm
 
 QUIET_SECONDS = 2.0  # a solve that ends sooner shows no bar
+REDRAW = 0.1  # the least seconds between two drawings
 TICK = 0.5  # seconds between redraws of a progress bar that has not moved
 
 
@@ -31,7 +32,7 @@ def bar_delay(progress: bool | None) -> float | None:
 
 
 class _NotebookBar(tqdm):
-    """The browser's own bar. tqdm's needs widgets, and leaves a blank output behind."""
+    """The browser's own bar, which needs no widgets."""
 
     handle: Any = None
 
@@ -39,21 +40,23 @@ class _NotebookBar(tqdm):
         from IPython.display import display
 
         html = f'<progress value="{self.n}" max="{self.total}"></progress> {escape(str(self))}'
-        shown = {} if msg == "" else {"text/html": html}
         if self.handle:
-            self.handle.update(shown, raw=True)
-        elif shown:
-            self.handle = display(shown, raw=True, display_id=True)
+            self.handle.update({"text/html": html}, raw=True)
+        else:
+            self.handle = display({"text/html": html}, raw=True, display_id=True)
         return True
 
 
 def bar(total: float, text: str, delay: float = 0, desc: str = "") -> tqdm:
-    """A bar that vanishes when it is closed. ``text`` is in the form of tqdm's ``bar_format``."""
-    steady: Any = {"miniters": 0, "smoothing": 0, "leave": False}  # ticks must not skew the rate
-    steady |= {"total": total, "delay": delay, "desc": desc}
+    """A bar with this ``text``, in the form of tqdm's ``bar_format``.
+
+    It stays in a notebook, where an output that is emptied leaves a blank band.
+    """
+    options: Any = {"total": total, "delay": delay, "desc": desc, "mininterval": REDRAW}
+    options |= {"miniters": 0, "smoothing": 0}  # so that ticks don't skew the rate
     if _in_notebook():
-        return _NotebookBar(bar_format=text, file=io.StringIO(), **steady)
-    return tqdm(bar_format="|{bar:20}| " + text, **steady)
+        return _NotebookBar(bar_format=text, file=io.StringIO(), **options)
+    return tqdm(bar_format="|{bar:20}| " + text, leave=False, **options)
 
 
 @contextmanager

@@ -150,5 +150,6 @@ class Monitor:
         """Remove the bar, and hand over ``best``, whose cycle would keep the data alive."""
         best, self.best = self.best, lambda: None
         if self._bar is not None:
+            self._show(self.seconds)
             self._bar.close()
         return best

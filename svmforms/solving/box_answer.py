@@ -86,7 +86,8 @@ class BoxAnswer:
         )
 
     def out_of_digits(self, tol: float) -> bool:
-        if self.wanted_rough or self.certificate.evidence or self.flat or self.error <= tol:
+        flat = self.flat and self.certificate.problem.space.explicit  # features keep more digits
+        if self.wanted_rough or self.certificate.evidence or flat or self.error <= tol:
             return False
         return self.certificate.beyond_precision or finished(self.certificate)
 

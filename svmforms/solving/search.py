@@ -97,6 +97,7 @@ class Search:
             monitor.diagnose()
         if answer is None:
             return False
+        monitor.gap = min(answer.error, 1.0)
         monitor.out_of_digits |= answer.out_of_digits(self.options.tol)
         return passes and answer.final
 

@@ -6,7 +6,6 @@ threads can share. A small one does not, as it is not worth waiting for the comp
 
 from __future__ import annotations
 
-import sys
 from functools import cache
 from importlib import import_module
 from types import ModuleType
@@ -26,9 +25,7 @@ def _loops() -> ModuleType:
 
 
 def _compiled(X: Matrix) -> bool:
-    if isinstance(X, np.ndarray):
-        return False
-    return len(X.data) > 5000 or "svmforms.spaces.loops" in sys.modules
+    return not isinstance(X, np.ndarray) and len(X.data) > 5000
 
 
 def _ends(X: Matrix, rows: slice) -> Array:
