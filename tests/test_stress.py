@@ -13,7 +13,7 @@ from tests.stress.judge import judge, judge_bounds, judge_categories, outcome, s
 
 FINE = ("certified", "refused")
 EXTREME = [450, 1371, 1447, 1918, 2960, 3192, 3846, 4361, 8241, 13010, 13935, 15098, 16954, 17206]
-EXTREME += [2661, 5516, 18891]
+EXTREME += [2661, 5516, 10207, 13203, 18891]
 EXTREME += [17630, 19566, 20262, 21120, 23846, 24425, 24629, 24859, 26062, 27352, 29182, 31327]
 
 

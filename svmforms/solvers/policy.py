@@ -141,12 +141,23 @@ def obstacle(saddle: Saddle, tie: Tie) -> str | None:
     own = tie.links[-1].own.stop
     if variables - own > max(own, MANY_VARIABLES):
         return f"its losses share {variables - own:,} variables besides w and b"
-    if variables > LARGEST_FACTOR:
+    if variables > LARGEST_FACTOR and not _by_rows(saddle, tie):
         return f"w has {own:,} entries"
     widest = max(row_lengths(saddle.limits.N).max(initial=0), max(cones.psd, default=0) ** 2 // 2)
     if widest > LARGEST_LOSS or sum(length > LONG_CONE for length in cones.soc) > MOST_LONG_CONES:
         return "its cones are too large to be losses"
     return None
+
+
+def _by_rows(saddle: Saddle, tie: Tie) -> bool:
+    """Whether each entry of w is curved and stands alone, so that only the losses are factored."""
+    P, R = tie.in_x(saddle.P), saddle.R
+    if P is None or P.nnz > np.count_nonzero(P.diagonal()):
+        return False
+    w = np.concatenate([np.arange(link.w.start, link.w.stop) for link in tie.links])
+    own = row_lengths(R[:, tie.values + w]) > 0
+    alone = (saddle.boxed & (saddle.lengths == 1) & (saddle.d == 0))[own].all()
+    return bool(alone and P.diagonal()[w].all() and 0 < (~own).sum() <= LARGEST_FACTOR / 4)
 
 
 def quicker_whole(saddle: Saddle, tie: Tie) -> bool:

@@ -140,3 +140,11 @@ def test_a_mean_makes_no_block_of_all_the_points(name, monkeypatch):
     tracemalloc.stop()
     assert solution.primal_objective == pytest.approx(expected, rel=1e-10)
     assert peak < 8 * 4000**2 / 4
+
+
+@pytest.mark.parametrize("form", [sf.zoo.CrammerSinger(), sf.zoo.ElasticNetSVC(0.1)], ids=repr)
+def test_a_statement_on_wide_data_factors_only_its_rows(form):
+    X, y = np.random.default_rng(0).normal(size=(12, 9500)), np.arange(12) % 2
+    own, whole = form.solve(X, y), form.solve(X, y, solver="CLARABEL")
+    assert own.route.solver == "interior"
+    assert own.primal_objective == pytest.approx(whole.primal_objective, rel=1e-7)

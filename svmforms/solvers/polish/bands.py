@@ -37,21 +37,21 @@ def polish(qp: BoxQP, point: Point, monitor: Monitor, patience: int | None = Non
             return flat
     if policy.pivots(qp) and best.gap < 1e-9:
         return best
-    fragile = _fragile(best)
-    if (best.gap <= 10 * EXACT and not fragile) or not _within_rounding(best):
+    at_risk = fragile(best)
+    if (best.gap <= 10 * EXACT and not at_risk) or not _within_rounding(best):
         return best
     # A free point that rounding leaves just past the edge is charged a whole cap. Aim inside.
     for depth in (4, 1, 0.25):
         inward = depth * best.noise * np.sign(qp.hi + qp.lo)
         retry = _on_bands(qp, replace(qp, t=qp.t + inward), best.point, monitor, patience)
-        if retry.gap <= max(best.gap, 100 * EXACT if fragile else 0):
+        if retry.gap <= max(best.gap, 100 * EXACT if at_risk else 0):
             best = retry
         if best.gap <= 100 * EXACT:
             break
     return best
 
 
-def _fragile(certificate: Certificate) -> bool:
+def fragile(certificate: Certificate) -> bool:
     """Whether the upper bound hangs on which way the free points' residuals were rounded."""
     qp, beta = certificate.problem, certificate.point.beta
     free = np.flatnonzero((qp.lo < beta) & (beta < qp.hi))

@@ -8,7 +8,7 @@ from svmforms.arrays import Array
 from svmforms.certificate import Certificate, certify
 from svmforms.problems import BoxQP, Point
 from svmforms.solvers.monitor import Monitor
-from svmforms.solvers.polish.bands import exact
+from svmforms.solvers.polish.bands import exact, fragile
 from svmforms.solvers.smo.loops import LANES, descend
 from svmforms.spaces import GramSpace
 
@@ -107,7 +107,7 @@ def as_it_stands(qp: BoxQP, point: Point) -> Certificate | None:
     if doubtful or opposed or not isinstance(qp.space, GramSpace):
         return None
     found = bounds(qp, point)
-    return found if exact(found) else None
+    return found if exact(found) and not fragile(found) else None
 
 
 def to_tolerance(
