@@ -34,6 +34,7 @@ LOSS_TERMS = 16  # variables in a row that is one loss, and not a sum of many
 LARGEST_LOSS = 300  # rows of a semidefinite cone, or multipliers under one cap
 MOST_LONG_CONES = 100  # each of which costs two more solves a step
 DENSE_ROWS = 2**21  # entries of the rows' matrix that is multiplied out
+LARGEST_DENSE = 16_000  # rows of a step's matrix (2 GB), where Clarabel would find no zeros either
 MANY_VARIABLES = 100  # from which it can pay to factor a matrix of the rows' size, not theirs
 MORE_ROWS = 1.5  # rows for each variable, up to which it does
 WIDEST_BAND = 0.6  # of the losses, beyond which all are taken
@@ -141,7 +142,8 @@ def obstacle(saddle: Saddle, tie: Tie) -> str | None:
     own = tie.links[-1].own.stop
     if variables - own > max(own, MANY_VARIABLES):
         return f"its losses share {variables - own:,} variables besides w and b"
-    if variables > LARGEST_FACTOR and not _by_rows(saddle, tie):
+    is_dense = all(isinstance(link.Z, np.ndarray) for link in tie.links)
+    if factored(saddle, tie) > (LARGEST_DENSE if is_dense else LARGEST_FACTOR):
         return f"w has {own:,} entries"
     widest = max(row_lengths(saddle.limits.N).max(initial=0), max(cones.psd, default=0) ** 2 // 2)
     if widest > LARGEST_LOSS or sum(length > LONG_CONE for length in cones.soc) > MOST_LONG_CONES:
@@ -149,15 +151,16 @@ def obstacle(saddle: Saddle, tie: Tie) -> str | None:
     return None
 
 
-def _by_rows(saddle: Saddle, tie: Tie) -> bool:
-    """Whether each entry of w is curved and stands alone, so that only the losses are factored."""
-    P, R = tie.in_x(saddle.P), saddle.R
-    if P is None or P.nnz > np.count_nonzero(P.diagonal()):
-        return False
+def factored(saddle: Saddle, tie: Tie) -> int:
+    """The size of a step's matrix: x's, or the losses' if each entry of w is curved and alone."""
+    P, R, variables = tie.in_x(saddle.P), saddle.R, len(saddle.q) - tie.values
+    if variables <= LARGEST_FACTOR or P is None or P.nnz > np.count_nonzero(P.diagonal()):
+        return variables
     w = np.concatenate([np.arange(link.w.start, link.w.stop) for link in tie.links])
     own = row_lengths(R[:, tie.values + w]) > 0
     alone = (saddle.boxed & (saddle.lengths == 1) & (saddle.d == 0))[own].all()
-    return bool(alone and P.diagonal()[w].all() and 0 < (~own).sum() <= LARGEST_FACTOR / 4)
+    rows = int((~own).sum())
+    return rows if alone and P.diagonal()[w].all() and 0 < rows <= variables / 4 else variables
 
 
 def quicker_whole(saddle: Saddle, tie: Tie) -> bool:

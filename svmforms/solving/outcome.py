@@ -10,7 +10,9 @@ import numpy as np
 from svmforms.errors import NotCertifiedError
 from svmforms.route import Route
 from svmforms.solution import Solution
+from svmforms.solvers import policy
 from svmforms.solving.answer import Attempt
+from svmforms.solving.cone_route import ConeProblem
 from svmforms.solving.job import Job
 from svmforms.solving.options import Options
 
@@ -39,6 +41,17 @@ def require_suited(job: Job, options: Options, obstacle: str | None) -> None:
         )
     if options.solver and obstacle:
         raise ValueError(f"solver='interior' can't take this problem: {obstacle}. Leave it out.")
+
+
+def require_few_coordinates(job: Job, cone: ConeProblem) -> None:
+    """Raise if a kernel's functions have so many coordinates that no solver could hold them."""
+    size = cone.tie.links[-1].own.stop
+    if size > policy.LARGEST_DENSE and not job.training.space.explicit:
+        raise ValueError(
+            f"{job.statement.owner}'s {len(cone.tie.links)} functions have {size:,} coordinates "
+            f"with this kernel, and the limit is {policy.LARGEST_DENSE:,}. Take fewer rows, or "
+            f"explicit features such as scikit-learn's Nystroem."
+        )
 
 
 def advice(job: Job, made: list[Attempt], options: Options, out_of_digits: bool) -> str:

@@ -130,6 +130,7 @@ def _without_a_box(
     own = cone or job.cone(smooth=True)
     obstacle = job.obstacle(own)
     outcome.require_suited(job, options, obstacle)
+    outcome.require_few_coordinates(job, own)
     cone = cone or (None if own.reading.program.smooth else own)
     whole = partial(_whole, job, Options("primal", tol=options.tol), monitor, cone)
     if not obstacle:

@@ -63,3 +63,9 @@ def test_past_the_overlaps_limit_a_solve_still_works_and_a_sample_diagnoses(monk
     with pytest.raises(sf.ParameterRangeError) as caught:
         sf.BudgetSVC(1, kernel=kernel).solve(K, noisy)
     assert 1 < caught.value.valid_range.low < sf.valid_ranges(X, noisy).B.low
+
+
+def test_a_kernel_for_each_of_many_classes_is_refused():
+    X, y = np.random.default_rng(0).normal(size=(700, 8)), np.arange(700) % 25
+    with pytest.raises(ValueError, match=r"25 functions have 17,525 coordinates.*16,000"):
+        sf.zoo.CrammerSinger(kernel=sf.RBF()).solve(X, y)
