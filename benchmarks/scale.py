@@ -38,6 +38,7 @@ def just_installed(code):
 
 
 def rows():
+    sf.CSVC(100, kernel=sf.RBF()).solve(*problem("curve 4000x8"))  # compile the loops
     seconds, gigabytes = map(float, process(PEAK).split())  # first, while this process is small
     yield f"50,000 × 8, RBF ({seconds:.1f} s): peak memory in GB", gigabytes, "under 2"
     ours, theirs = (timed(lambda c=c: just_installed(c), 4)[0] for c in (OURS, THEIRS))

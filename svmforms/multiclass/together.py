@@ -104,6 +104,7 @@ def solve_together(
     caps = y * box.problem.upper / box.problem.lam
     batch = Batch(ends, points, y, np.minimum(caps, 0), np.maximum(caps, 0))
 
+    lanes.new_job()
     if len(y) > policy.LECTURE:
         lanes.hurry()
     inner: Any = through_gram(space) if isinstance(space, FeatureSpace) else space

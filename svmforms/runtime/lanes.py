@@ -17,7 +17,8 @@ import numpy as np
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-RENT = 0.5  # seconds that a process spends in NumPy, before it turns to the compiler
+RENT = 0.5  # seconds that a process spends in NumPy, after which its next job is compiled
+OVERDRAFT = 5  # times that, after which a job is not left to finish in NumPy either
 spent = 0.0
 # Each function that these loops call, with what the compiler takes in its place
 unregistered: list[tuple[Callable[..., Any], Callable[..., Any]]] = []
@@ -30,7 +31,7 @@ def part(function: Function) -> Function:
 
 
 def either_way(function: Function) -> Function:
-    """Run in NumPy until the ``RENT`` has been spent, and compiled from then on."""
+    """Run in NumPy until the process has spent its ``RENT``, and compiled from then on."""
 
     @cache
     def machine_code() -> Any:
@@ -41,7 +42,7 @@ def either_way(function: Function) -> Function:
     @wraps(function)
     def run(*arguments: Any) -> Any:
         global spent
-        if spent > RENT:
+        if spent > OVERDRAFT * RENT:
             return machine_code()(*arguments)
         started = time.perf_counter()
         with np.errstate(all="ignore"):
@@ -50,6 +51,12 @@ def either_way(function: Function) -> Function:
         return result
 
     return run  # type: ignore[return-value]
+
+
+def new_job() -> None:
+    """Say that a job begins. A script that has only one should seldom wait for the compiler."""
+    if spent > RENT:
+        hurry()
 
 
 def hurry() -> None:

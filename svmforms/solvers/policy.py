@@ -93,6 +93,13 @@ def pivots(qp: BoxQP) -> bool:
     return not (qp.space.explicit or qp.smooth) and qp.space.N > CLASSROOM
 
 
+def exchanged(qp: BoxQP) -> int:
+    """The largest band on which moving many rows at once is tried before compiled pivots."""
+    if qp.parent:
+        return exchanged(qp.parent[0])
+    return 4 * SMALL_BASIS if qp.space.N <= LECTURE else SMALL_BASIS
+
+
 def suits_bare_smo(space: Space) -> bool:
     """Whether SMO alone is the quickest way to a gap within the tolerance, short of exactness."""
     return isinstance(space, GramSpace) and space.N > BY_HAND

@@ -12,7 +12,7 @@ import numpy as np
 
 from svmforms.errors import NotCertifiedError, SolveInterrupted
 from svmforms.route import Iterate, Route
-from svmforms.runtime import clock
+from svmforms.runtime import clock, lanes
 from svmforms.solution import Solution
 from svmforms.solvers import policy
 from svmforms.solvers.monitor import Monitor
@@ -30,6 +30,7 @@ class Search:
     """Takes attempts, and has the statement itself judge each one that looks good enough."""
 
     def __init__(self, job: Job, options: Options, started: float | None = None) -> None:
+        lanes.new_job()
         self.job, self.options = job, options
         self.made: list[Attempt] = []
         self.stop: BaseException | None = None

@@ -119,7 +119,7 @@ def _searched(
 ) -> tuple[Array, Array, Array, bool]:
     """(β, w, b) at the end of a search, and whether that is the optimum."""
     pivots = policy.pivots(qp)
-    if not pivots or len(qp) <= policy.SMALL_BASIS:
+    if not pivots or len(qp) <= policy.exchanged(qp):
         search = ActiveSet(replace(qp, space=qp.space.held_for(Use.BAND)), beta, w, b, monitor)
         converged = search.all_at_once() or (not pivots and search.one_at_a_time(patience))
         if converged or not pivots:
