@@ -15,11 +15,35 @@ CASES = [
     for k, name in enumerate(TARGETS)
     for turn in (0, 1)
 ] + [("carData/Wells", "NuSVC", 0.8, 3), ("modeldata/cells", "NuSVC", 0.4, 1)]
-ROWS = 15_000
+TUNED_ON = [
+    ("heart_scale", "SVC", 1, 1),
+    ("svmguide1", "SVC", 1, 1),
+    ("svmguide3", "SVC", 100, 0.3),
+    ("spambase", "SVC", 1, 0.3),
+    ("spambase", "SVC", 10, 1),
+    ("spambase", "SVC", 100, 3),
+    ("phoneme", "SVC", 10, 1),
+    ("phoneme", "SVC", 1000, 3),
+    ("usps", "SVC", 10, 1),
+    ("letter", "SVC", 10, 1),
+    ("magic04", "SVC", 0.1, 3),
+    ("magic04", "SVC", 10, 1),
+    ("curve 10000x8", "SVC", 3, 1),
+    ("a9a", "SVC", 1, 1),
+    ("spambase", "NuSVC", 0.2, 1),
+    ("phoneme", "NuSVC", 0.4, 3),
+    ("usps", "NuSVC", 0.1, 1),
+    ("boston", "SVR", 10, 1),
+    ("abalone", "SVR", 1, 1),
+    ("abalone", "SVR", 100, 1),
+    ("california", "SVR", 1, 1),
+]
+ROWS = 15_000  # of a public table
 
 
 def contenders(name, model, value, relative_gamma):
     X, y = problem(name, ROWS)
+    X = X.toarray() if name == "a9a" else X  # the quickest format for all three
     gamma = relative_gamma / (X.shape[1] * X.var())
     form = {"SVC": sf.CSVC, "NuSVC": sf.NuSVC, "SVR": sf.EpsilonSVR}[model]
     options = {"nu" if model == "NuSVC" else "C": value, "gamma": gamma, "cache_size": 4000}
@@ -44,12 +68,14 @@ def predicting(case):
     return [case[0], len(solution.support), ours, theirs, theirs / ours]
 
 
-def run():
+def run(which=("unseen", "tuned")):
     fitting(CASES[1])  # load the compiled loops
     header = ["data", "model", "C or ν", "γ·n·var", "s", "gap"]
     header += ["LIBSVM s", "gap", "intelex s", "gap", "speed-up"]
-    rows = table("RBF kernel", header, map(fitting, CASES))
-    verdict([row[-1] for row in rows], "a geometric mean of 3")
+    for title in which:
+        cases = map(fitting, CASES if title == "unseen" else TUNED_ON)
+        rows = table(f"RBF kernel: {title} data", header, cases)
+        verdict([row[-1] for row in rows], "a geometric mean of 3")
     header = ["data", "support vectors", "s", "intelex s", "speed-up"]
     rows = table("Predicting 20,000 points", header, map(predicting, CASES[2::7]))
     verdict([row[-1] for row in rows], "none below 1")

@@ -11,7 +11,10 @@ from benchmarks.harness import table, timed, verdict
 from benchmarks.problems import REGRESSION, TARGETS, problem
 
 EPSILON = 0.1
-CASES = [(name, C) for name in TARGETS for C in (0.1, 1, 10)]
+TUNED_ON = [
+    *("heart_scale", "svmguide1", "spambase", "phoneme", "magic04", "letter", "usps"),
+    *("a9a", "w8a", "polarity", "abalone", "california", "dense 50000x50", "sparse 20000x50000"),
+]
 
 
 def peers(name, C):
@@ -42,7 +45,7 @@ def measure(name, C):
     return [*row, min(row[5], row[7]) / ours]
 
 
-def run():
+def run(which=("unseen", "tuned")):
     header = [
         "data",
         "C",
@@ -55,5 +58,8 @@ def run():
         "gap",
         "speed-up",
     ]
-    rows = table("Linear C-SVC and SVR", header, (measure(*case) for case in CASES))
-    verdict([row[-1] for row in rows], "a geometric mean of 4")
+    for title in which:
+        names = TARGETS if title == "unseen" else TUNED_ON
+        cases = (measure(name, C) for name in names for C in (0.1, 1, 10))
+        rows = table(f"Linear C-SVC and SVR: {title} data", header, cases)
+        verdict([row[-1] for row in rows], "a geometric mean of 4")
