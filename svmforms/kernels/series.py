@@ -13,6 +13,11 @@ from svmforms.arrays import Array, Matrix, dense, take
 from svmforms.errors import FINITE, POSITIVE, Interval, require
 from svmforms.kernels.base import Kernel, LongPairing
 from svmforms.precision import digits
+from svmforms.precision.floats import U
+from svmforms.precision.tiles import Tile, Tiles
+
+# A spline's factor takes under twelve roundings, of terms that add up to at most 2√(KᵢᵢKⱼⱼ).
+FACTOR_ROUNDINGS = 24
 
 
 def _per_column(name: str, values: Any, allowed: Interval) -> Any:
@@ -60,7 +65,11 @@ class Spline(Kernel):
         X = X.tocsc()
         for origin, start, stop in zip(origins, X.indptr, X.indptr[1:], strict=False):
             rows, x = X.indices[start:stop], X.data[start:stop]
-            yield (slice(None), np.bincount(rows, x, X.shape[0]) - origin) if origin else (rows, x)
+            if origin:
+                whole = np.zeros(X.shape[0], X.dtype)
+                whole[rows] = x
+                rows, x = slice(None), whole - origin
+            yield rows, x
 
     def _product(self, X: Matrix, factor: Callable[[Array], Array]) -> Array:
         product = np.ones(X.shape[0])
@@ -73,7 +82,7 @@ class Spline(Kernel):
 
     def matrix(self, A: Matrix, B: Matrix) -> Array:
         A, B = (A, B) if type(A) is type(B) else (sparse.csr_array(A), sparse.csr_array(B))
-        K = np.ones((A.shape[0], B.shape[0]))
+        K = np.ones((A.shape[0], B.shape[0]), A.dtype)
         for (rows, u), (columns, v) in zip(self._columns(A), self._columns(B), strict=True):
             if not (len(u) and len(v)):
                 continue
@@ -96,11 +105,27 @@ class Spline(Kernel):
 
         return matrix
 
-    def rounding(self, X: Matrix) -> Array:
-        factors = np.zeros(X.shape[0])  # any other is exactly 1
+    def _factors(self, X: Matrix) -> Array:
+        """How many of each row's factors can differ from 1."""
+        counts = np.zeros(X.shape[0])
         for rows, u in self._columns(X):
-            factors[rows] += u != 0
-        return 12 * factors * self._product(X, lambda u: 1 + u**2 + np.abs(u) ** 3)
+            counts[rows] += u != 0
+        return counts
+
+    def rounding(self, X: Matrix) -> Array:
+        return FACTOR_ROUNDINGS * self._factors(X) * self.diagonal(X)
+
+    def sharp_tiles(self, X: Matrix) -> Tiles:
+        """In ``longdouble``, which has three more digits on x86, and on some machines none."""
+        unit = float(np.finfo(np.longdouble).eps) / 2
+        error, X = FACTOR_ROUNDINGS * unit * self._factors(X).max() + U * U, X.astype(np.longdouble)
+
+        def tile(rows: Array, columns: Array) -> Tile:
+            K = self.matrix(take(X, rows), take(X, columns))
+            high = K.astype(float)
+            return Tile(high, (K - high).astype(float), error)
+
+        return tile
 
 
 @dataclass(frozen=True)

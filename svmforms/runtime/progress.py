@@ -40,10 +40,11 @@ class _NotebookBar(tqdm):
         from IPython.display import display
 
         html = f'<progress value="{self.n}" max="{self.total}"></progress> {escape(str(self))}'
+        shown = {"text/html": html, "text/plain": str(self)}
         if self.handle:
-            self.handle.update({"text/html": html}, raw=True)
+            self.handle.update(shown, raw=True)
         else:
-            self.handle = display({"text/html": html}, raw=True, display_id=True)
+            self.handle = display(shown, raw=True, display_id=True)
         return True
 
 

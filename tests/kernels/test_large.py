@@ -1,6 +1,7 @@
 """Kernels on many points: their memory, their refusals and their arithmetic."""
 
 import tracemalloc
+from fractions import Fraction
 
 import mpmath
 import numpy as np
@@ -79,3 +80,23 @@ def test_the_compiled_exp_is_within_two_roundings():
     with mpmath.workdps(40):
         errors = [abs(v / mpmath.exp(e) - 1) for v, e in zip(values[:-1], x, strict=True)]
     assert max(errors) < 2 * 2**-53 and values[-1] == values[-2]
+
+
+@given(st.integers(0, 1000), st.sampled_from([None, 0.3]), st.sampled_from([1e-3, 1, 50]))
+def test_a_splines_errors_are_within_their_bounds(seed, origin, scale):
+    X = scale * np.random.default_rng(seed).normal(size=(5, 3))
+    kernel, rows = sf.Spline(origin).fit(X, np.ones(5)), np.arange(5)
+    exactly = np.vectorize(Fraction, otypes=[object])
+    u = exactly(X) - exactly(kernel.origin)
+    u, v, t = u[:, None], u, np.maximum(np.minimum(u[:, None], u), 0)
+    true = (1 + u * v * (1 + t) - (u + v) * t**2 * Fraction(1, 2) + t**3 * Fraction(1, 3)).prod(2)
+    high, low, error, _ = kernel.sharp_tiles(X)(rows, rows)
+    lengths, rounding = np.sqrt(kernel.diagonal(X)), np.sqrt(kernel.rounding(X))
+    assert (abs(exactly(high) + exactly(low) - true) <= error * np.outer(lengths, lengths)).all()
+    assert (abs(exactly(kernel(X)) - true) <= 2**-53 * np.outer(rounding, rounding)).all()
+
+
+@pytest.mark.skipif(np.finfo(np.longdouble).eps > 1e-18, reason="longdouble has no more digits")
+def test_a_spline_on_the_mexican_hat_needs_no_more_than_split_sums():
+    solution = sf.EpsilonSVR(1, 0.03, kernel=sf.Spline()).solve(*sf.datasets.mexican_hat_2d(900))
+    assert solution.proved and solution.route.polish == "active set"
