@@ -92,17 +92,17 @@ def test_both_schemes_agree_with_libsvm(N):
     assert_allclose(sf.OneVsRest(form).solve(X, y).decision_function(NEW), expected, atol=1e-3)
 
 
-def test_pairs_share_the_kernel_values_within_each_class(monkeypatch):
+@pytest.mark.parametrize("form", [sf.CSVC(kernel=RBF), sf.NuSVC(kernel=RBF)], ids=repr)
+def test_pairs_share_the_kernel_values_within_each_class(form, monkeypatch):
     X, y = blobs(800)
     weights, entries = np.arange(800) % 10 > 0, []
     product = sf.kernels.standard._exp_of_product
 
-    def counted(A, B):
+    def counted(A, B, many):
         entries.append(len(A) * len(B))
-        return product(A, B)
+        return product(A, B, many)
 
     monkeypatch.setattr(sf.kernels.standard, "_exp_of_product", counted)
-    form = sf.CSVC(kernel=RBF)
     sol = sf.OneVsOne(form).solve(X, y, weights)
     assert 0 < sum(entries) < 0.7 * 800**2  # six whole Gram matrices would be 1.2
     entries.clear()
