@@ -36,6 +36,10 @@ def path(form):
 CASES = {
     "a kernel through cvxpy": (solving(sf.CSVC(kernel=RBF), side="dual"), "curve 5000x8"),
     "a kernel without a box": (solving(sf.zoo.CrammerSinger(kernel=RBF)), "curve 5000x8"),
+    "the same with four classes": (
+        lambda X, y: sf.zoo.CrammerSinger(kernel=RBF).solve(X, y + (X[:, 3] > 0)),
+        "curve 3990x8",
+    ),
     "a kernel function": (solving(sf.CSVC(kernel=laplacian)), "curve 20000x8"),
     "the same with a side: refused": (
         solving(sf.CSVC(kernel=laplacian), side="dual"),
