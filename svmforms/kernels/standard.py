@@ -29,10 +29,10 @@ from svmforms.precision import digits
 from svmforms.precision.tiles import Tile, Tiles, inner_products
 
 # ‖x‖² + ‖z‖² − 2x·z loses digits in proportion to γ‖x‖². Past this, subtract the points instead.
-MANY_POINTS, SMALL_TILE = 2500, 4096  # up to either, NumPy's exp spares the wait for the compiler
 LARGEST_EXPONENT = 2e3
 CARED_FOR = 100  # and then do so for each pair in which they add up to more than this
 FEW_COLUMNS = 8  # or for all pairs, if that is as quick
+MANY_POINTS, SMALL_TILE = 2500, 4096  # up to either, NumPy's exp spares the wait for the compiler
 UNDERFLOW = -700.0  # exp is many times slower below this, where it is zero to any purpose
 
 

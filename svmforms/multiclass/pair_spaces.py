@@ -33,7 +33,7 @@ class PairSpaces:
     def of(self, first: Any, second: int) -> Space:
         """The points of two classes, in the order of their rows."""
         a, b = self.members[first], self.members[second]
-        points = np.sort(np.concatenate([a, b]))
+        points = sharing.rows_of(self.members, (first, second))
         if not self.computed or len(points) > LARGEST_PAIR:
             return self.space.restrict(points)
         if not self.within or len(points) <= CLASSROOM:

@@ -83,7 +83,7 @@ class OneVsOne(Scheme):
                 w[:, j], b[j] = _plane(space, part)
             return [Block(slice(None), space.predictor(w, b))]
         for j, part in alone.items():
-            rows, b[j] = np.sort(np.concatenate([members[c] for c in pairs[j]])), part.predictor.b
+            rows, b[j] = sharing.rows_of(members, pairs[j]), part.predictor.b
             coef[rows, pairs[j].sum() - y[rows]] = part.dual_coef[part.data.weights > 0]
         # A point is in only k − 1 of the problems, so each class has a narrow block of its own.
         place, blocks = np.zeros((k, k), np.intp), []

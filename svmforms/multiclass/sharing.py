@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any
@@ -54,3 +54,8 @@ class Part(Training):
 def members(y: Array) -> list[Array]:
     """The rows of each class."""
     return np.split(np.argsort(y, kind="stable"), np.cumsum(np.bincount(y + 1))[:-1])[1:]
+
+
+def rows_of(members: list[Array], classes: Iterable[Any]) -> Array:
+    """The rows of these classes, in order."""
+    return np.sort(np.concatenate([members[c] for c in classes]))

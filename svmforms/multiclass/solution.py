@@ -106,7 +106,7 @@ class MulticlassSolution(Tabular):
     def _rows(self, sides: tuple[int | None, int]) -> Array:
         if sides[0] is None:
             return np.arange(self.data.N)
-        return np.sort(np.append(self._members[sides[0]], self._members[sides[1]]))
+        return sharing.rows_of(self._members, sides)
 
     def _part(self, j: int) -> Solution:
         part, X = self.parts[j], self.data.X

@@ -64,7 +64,7 @@ class Together:
 
     def support(self, p: int) -> Array:
         """A pair's support vectors, among its rows as they were passed."""
-        rows = np.sort(np.concatenate([self._members[c] for c in self.pairs[p]]))
+        rows = sharing.rows_of(self._members, self.pairs[p])
         return np.flatnonzero(self.data.weights[rows])[self.coef(p) != 0]
 
     @cached_property

@@ -90,8 +90,8 @@ class Monitor:
     def keep(self, found: Certificate) -> None:
         """Remember a candidate, if one of its bounds is the best so far."""
         seen = [*self._seen, found]
-        upper = min(seen, key=lambda each: np.nan_to_num(each.upper, nan=np.inf))
-        lower = max(seen, key=lambda each: np.nan_to_num(each.lower, nan=-np.inf))
+        upper = min(seen, key=lambda each: np.fmin(each.upper, np.inf))
+        lower = max(seen, key=lambda each: np.fmax(each.lower, -np.inf))
         self._seen, self.gap = [upper, lower], min(1, relative_gap(upper.upper, lower.lower))
 
     def note(self, certificate: Certificate) -> None:
@@ -147,7 +147,7 @@ class Monitor:
         self._bar.update(-np.log10(np.clip(self.gap, self.tol, 1)) - self._bar.n)
 
     def close(self) -> Callable[[], Any]:
-        """Remove the bar, and hand over ``best``, whose cycle would keep the data alive."""
+        """End the bar, and hand over ``best``, whose cycle would keep the data alive."""
         best, self.best = self.best, lambda: None
         if self._bar is not None:
             self._show(self.seconds)

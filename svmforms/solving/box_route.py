@@ -56,7 +56,6 @@ class BoxProblem:
     def attempts(self, options: Options, monitor: Monitor) -> Iterator[Attempt]:
         """Each suitable solver's answer, first from the warm start if there is one."""
         qp = monitor.problem = self.qp
-        monitor.best = lambda: self.at_stop(None, monitor)
         if options.solver:
             policy.require_suitable(options.solver, qp)
         start = None if options.warm_start is None else self._start(options.warm_start)

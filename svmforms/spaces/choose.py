@@ -107,9 +107,9 @@ def _semidefinite(space: GramSpace, size: float) -> GramSpace:
             return GramSpace(space.kernel, replace(space.pairing, jitter=float(jitter)), K)
     # The rows up to the failure show it already, and all the rows could only show it more.
     rows = max(failed_at, min(N, EXACT_EIGENVALUE))
-    shift = _centring(K)[:rows]
+    by_column, by_row = (part[:rows] for part in space.centring())
     with blas_threads():
-        least = linalg.eigvalsh(K[:rows, :rows] - shift - shift[:, None], subset_by_index=(0, 0))
+        least = linalg.eigvalsh(K[:rows, :rows] - by_column - by_row, subset_by_index=(0, 0))
     least = float(least[0])
     raise IndefiniteKernelError(
         f"{space.kernel!r} is indefinite on these data: its centred Gram matrix has the eigenvalue "
@@ -123,18 +123,12 @@ def _semidefinite(space: GramSpace, size: float) -> GramSpace:
 def _fails_at(space: GramSpace, ridge: float) -> int:
     """The row at which the centred matrix with this ridge shows itself indefinite, or else 0."""
     K, tiles = space.K, [slice(at, at + PANEL) for at in range(0, space.N, PANEL)]
-    shift, blocks = _centring(K), [K[tile, tile].copy() for tile in tiles]
+    (by_column, by_row), blocks = space.centring(), [K[tile, tile].copy() for tile in tiles]
     # The factor takes the lower triangle's place, which the upper one then restores.
     for tile in tiles:
-        K[tile, : tile.stop] -= shift[tile, None] + shift[: tile.stop]
+        K[tile, : tile.stop] -= by_column[: tile.stop] + by_row[tile]
     K[np.diag_indices(space.N)] += ridge
     failed_at = cholesky(K.T)[1]
     for tile, block in zip(tiles, blocks, strict=True):
         K[tile, : tile.start], K[tile, tile] = K[: tile.start, tile].T, block
     return failed_at
-
-
-def _centring(K: Array) -> Array:
-    """The s for which Kᵢⱼ − sᵢ − sⱼ is the centred matrix."""
-    means = K.mean(axis=0)
-    return means - means.mean() / 2

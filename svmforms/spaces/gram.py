@@ -199,11 +199,16 @@ class GramSpace(KernelSpace):
         pairing = self.pairing.subset(points)
         return GramSpace(self.kernel, pairing, self.gram(points), self.diagonal[points])
 
+    def centring(self) -> tuple[Array, Array]:
+        """What is taken from each column of K, and then from each row, to centre it."""
+        means = self.K.mean(axis=0)
+        return means, (means - means.mean())[:, None]
+
     def centred(self) -> Array:
         """The Gram matrix of the points less their mean, which is all that an intercept leaves."""
-        means = self.K.mean(axis=0)
-        K = self.K - means
-        K -= (means - means.mean())[:, None]
+        by_column, by_row = self.centring()
+        K = self.K - by_column
+        K -= by_row
         return K
 
     def factor(self, centred: bool, noise: float = 8) -> FeatureSpace:
