@@ -163,15 +163,18 @@ def solve(
     search = Search(job, options, started)
     search.take(chain(first, _attempts(job, options, search.monitor)))
     if isinstance(search.stop, KeyboardInterrupt):
+        seconds = search.monitor.seconds  # and not until someone asks for the solution
         raise SolveInterrupted(
             "The solve was interrupted. This error's .solution has the best bounds so far.",
-            cache(lambda: _result(search, "interrupt")[0]),
+            cache(lambda: _result(search, "interrupt", seconds)[0]),
         )
     solution, best, advice = _result(search, "time limit" if search.stop else None)
     return outcome.delivered(solution, options, outcome.reached(solution, best), advice)
 
 
-def _result(search: Search, stopped: str | None) -> tuple[Solution, Attempt, str]:
+def _result(
+    search: Search, stopped: str | None, seconds: float | None = None
+) -> tuple[Solution, Attempt, str]:
     """The best attempt as a result, that attempt, and what to do if it is not good enough."""
     job, options, monitor, best = search.job, search.options, search.monitor, search.best()
     advice = outcome.advice(job, search.made, options, monitor.out_of_digits)
@@ -184,7 +187,9 @@ def _result(search: Search, stopped: str | None) -> tuple[Solution, Attempt, str
     if job.box:
         objectives = job.box.box.objectives
         history = tuple(Iterate(i, s, *objectives(*bounds)) for i, s, *bounds in monitor.history)
-    route = replace(best.route, seconds=monitor.seconds, stopped=stopped, history=history)
+    route = replace(
+        best.route, seconds=seconds or monitor.seconds, stopped=stopped, history=history
+    )
     with np.errstate(all="ignore"):
         solution = solution_of(best.answer, route, search.passes(best) and not stopped)
     return solution, best, advice

@@ -81,10 +81,13 @@ def test_ctrl_c_is_obeyed_before_the_bounds_are_worked_out(monkeypatch):
     optimum = sf.CSVC(kernel=RBF).solve(X, y).primal_objective
     stop_within("_round", monkeypatch, KeyboardInterrupt)
     monkeypatch.setattr(gram, "kernel_product", lambda *a: passes.append(a[2].size) or product(*a))
+    started = time.perf_counter()
     with pytest.raises(sf.SolveInterrupted) as caught:
         sf.CSVC(kernel=RBF).solve(X, y)
+    elapsed = time.perf_counter() - started
     assert not any(passes)
     best = pickle.loads(pickle.dumps(caught.value)).solution
+    assert best.route.seconds <= elapsed
     assert best.dual_objective <= optimum <= best.primal_objective
 
 
