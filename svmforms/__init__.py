@@ -29,13 +29,21 @@ from svmforms.formulations.c_svc import CSVC
 from svmforms.formulations.epsilon_svr import EpsilonSVR
 from svmforms.formulations.hard_margin import HardMargin
 from svmforms.formulations.hinge import HingeSVC
+from svmforms.formulations.intercept import OptionalIntercept
 from svmforms.formulations.nu_svc import NuSVC
 from svmforms.formulations.penalized import PenalizedSVC, PenalizedSVR
 from svmforms.formulations.sparse_svc import SparseSVC
-from svmforms.formulations.tasks import Classification, Multiclass, Regression, Unlabelled
+from svmforms.formulations.tasks import (
+    Classification,
+    Multiclass,
+    MultiRegression,
+    Regression,
+    Unlabelled,
+)
 from svmforms.kernels import (
     RBF,
     Clipped,
+    Columns,
     FeatureMap,
     Fourier,
     Kernel,
@@ -49,6 +57,7 @@ from svmforms.lagrangian import NotDerivableError
 from svmforms.multiclass import OneVsOne, OneVsRest
 from svmforms.rational import ExactSolution, NotRationalError
 from svmforms.solution import Solution
+from svmforms.solution.rules import NewRows, TrainedFunction
 from svmforms.statement.function import DecisionFunction, Gram
 from svmforms.statement.program import Program
 from svmforms.statement.training import Training
@@ -60,6 +69,7 @@ __all__ = [
     "Categories",
     "Classification",
     "Clipped",
+    "Columns",
     "Data",
     "DecisionFunction",
     "EpsilonSVR",
@@ -75,7 +85,9 @@ __all__ = [
     "KKTReport",
     "Kernel",
     "Linear",
+    "MultiRegression",
     "Multiclass",
+    "NewRows",
     "NotCertifiedError",
     "NotDerivableError",
     "NotRationalError",
@@ -84,6 +96,7 @@ __all__ = [
     "NuSVC",
     "OneVsOne",
     "OneVsRest",
+    "OptionalIntercept",
     "ParameterRangeError",
     "PenalizedSVC",
     "PenalizedSVR",
@@ -96,6 +109,7 @@ __all__ = [
     "SolveInterrupted",
     "SparseSVC",
     "Spline",
+    "TrainedFunction",
     "Training",
     "Unlabelled",
     "audit",

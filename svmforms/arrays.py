@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
+from numbers import Number
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -17,6 +18,38 @@ EPS = float(np.finfo(float).eps)
 def dense(X: Matrix) -> Array:
     """X as an ndarray."""
     return X.toarray() if sparse.issparse(X) else X
+
+
+def holds_objects(X: Any) -> bool:
+    """Whether X is a sequence of things that are neither numbers nor equally long rows of them."""
+    if sparse.issparse(X) or not hasattr(X, "__len__") or isinstance(X, str):
+        return False
+    try:
+        array = np.asarray(X)
+    except ValueError:  # sequences of different lengths
+        return True
+    if array.ndim > 2 or array.dtype.kind in "biufcmM":
+        return array.ndim > 2
+    import pandas as pd
+
+    entries = array[~pd.isna(array)]
+    if array.size == len(array):  # text such as "0110" is not the number
+        return not all(isinstance(entry, Number) for entry in entries)
+    try:
+        entries.astype(float)
+    except (TypeError, ValueError):
+        return True
+    return False
+
+
+def as_objects(items: Any) -> Array:
+    """A column that holds each item as it is. A table's items are its rows, or its only column."""
+    if hasattr(items, "iloc"):
+        items = items.to_numpy()
+    if isinstance(items, np.ndarray) and items.shape[1:] == (1,):
+        items = items[:, 0]
+    items = [items] if isinstance(items, str) else items
+    return np.fromiter(items, object, len(items))[:, None]
 
 
 def take(X: Matrix, rows: Array) -> Matrix:

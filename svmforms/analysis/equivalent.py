@@ -209,6 +209,8 @@ def _C(solution: Solution) -> float:
     """The C of the equivalent ``CSVC`` or ``EpsilonSVR``."""
     form, weights = solution.formulation, solution.data.weights
     kind, loss = type(form), getattr(form, "loss", None)
+    if not getattr(form, "intercept", True):
+        raise ValueError(f"Equivalents are found only with an intercept, and {form!r} has none.")
     if kind in (CSVC, EpsilonSVR):
         return form.C
     penalized = kind in (PenalizedSVC, PenalizedSVR) and isinstance(

@@ -12,7 +12,6 @@ import numpy as np
 from svmforms.analysis.homotopy.follow import Follower, settled
 from svmforms.analysis.homotopy.legs import Knot, Leg
 from svmforms.arrays import Array, frozen
-from svmforms.data import read_data
 from svmforms.data.copies import Copies
 from svmforms.display import Table, Tabular
 from svmforms.errors import Interval, require
@@ -221,15 +220,19 @@ def c_path(
     NotCertifiedError
         If rounding leaves some stretch beyond proof. The message says which.
     """
-    if not isinstance(form, CSVC) or type(form).state_primal is not CSVC.state_primal:
+    if (
+        not isinstance(form, CSVC)
+        or type(form).state_primal is not CSVC.state_primal
+        or not form.intercept
+    ):
         raise TypeError(
-            f"c_path follows a CSVC, such as CSVC(kernel=RBF()), but it was given {form!r}. For "
+            f"c_path follows a CSVC with its intercept, but it was given {form!r}. For "
             f"other formulations use sweep, as in sweep(form, X, y, lam=[1, 0.1, 0.01])."
         )
     require("C_max", C_max)
     tol, stages = Options(tol=tol).tol, []
     with own_threads(), np.errstate(all="ignore"):
-        given = read_data(X, y, sample_weight, form.task)
+        given = form.read(X, y, sample_weight, {})
         # The path goes on reading X, so it must be safe from the caller's later changes.
         training = Training.of(replace(given, X=given.X.copy()), form.kernel)
         copies = Copies.among(training.data)

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from svmforms.arrays import Array
-from svmforms.data import read_data
 from svmforms.display import Table, Tabular
 from svmforms.errors import (
     IndefiniteKernelError,
@@ -160,7 +159,7 @@ def sweep(
     forms = [form.with_params(**{parameter: value}) for value in values]
     options, extra = split_options({name: named[name] for name in named if name != parameter})
     delay, latest = bar_delay(options.progress), None
-    given = read_data(X, y, sample_weight, form.task, extra)
+    given = form.read(X, y, sample_weight, extra)
     order = list(range(len(values)))
     if all(isinstance(value, Real) for value in values):
         order.sort(key=values.__getitem__, reverse=parameter in ("lam", "nu", "B"))  # easiest first

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, fields
+from typing import Any
 
 import numpy as np
 
@@ -16,7 +17,7 @@ MEANINGS = {
         "inside": "safely on its own class's side",
         "margin": "on the margin's edge",
         "violating": "past the margin's edge",
-        "misclassified": "violating, and predicted wrongly",
+        "misclassified": "predicted wrongly",
         "degenerate": "on the edge, with its multiplier at a bound",
     },
     "regression": {
@@ -38,22 +39,30 @@ MEANINGS = {
 class Categories(Tabular):
     """Row indices by geometry. ``inside``, ``margin`` and ``violating`` partition the points.
 
-    ``misclassified`` is part of ``violating``, and ``degenerate`` is part of ``margin``.
+    ``misclassified`` is part of ``violating``, unless the formulation has a rule of its own. If it
+    needs one and has none, there is no ``misclassified``. ``degenerate`` is part of ``margin``.
     """
 
     inside: Array
     margin: Array
     violating: Array
-    misclassified: Array
+    misclassified: Any
     degenerate: Array
     task: str = "classification"
 
     def __post_init__(self) -> None:
-        for field in fields(self)[:-1]:
-            object.__setattr__(self, field.name, frozen(getattr(self, field.name)))
+        if isinstance(self.misclassified, str):  # the reason why there is none
+            vars(self)["unknown"] = vars(self).pop("misclassified")
+        for name in vars(self).keys() - {"task", "unknown"}:
+            object.__setattr__(self, name, frozen(getattr(self, name)))
+
+    def __getattr__(self, name: str) -> Any:
+        unknown = vars(self).get("unknown") if name == "misclassified" else None
+        raise AttributeError(unknown or f"Categories has no attribute {name!r}.")
 
     def __reduce__(self) -> tuple[object, ...]:
-        return Categories, tuple(getattr(self, field.name) for field in fields(self))
+        own = vars(self)
+        return Categories, tuple(own.get(field.name, own.get("unknown")) for field in fields(self))
 
     @classmethod
     def of(
@@ -69,7 +78,8 @@ class Categories(Tabular):
     @property
     def meanings(self) -> dict[str, str]:
         """Each category in words."""
-        return dict(MEANINGS.get(self.task, MEANINGS["classification"]))
+        meanings = MEANINGS.get(self.task, MEANINGS["classification"])
+        return {name: words for name, words in meanings.items() if name in vars(self)}
 
     def labels(self) -> Array:
         """``"inside"``, ``"margin"`` or ``"violating"`` for each point."""

@@ -1,6 +1,7 @@
 """Input as users hold it, checked and turned into clean arrays."""
 
-from svmforms.data.dataset import Data, Extras, Task, read_data, read_labels, require_aligned
+from svmforms.data.dataset import Data, Task, read_data, read_labels, require_aligned
+from svmforms.data.extras import Extras
 from svmforms.data.numbers import (
     column_names,
     read_matrix,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import pickle
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -13,7 +14,9 @@ from svmforms.data.dataset import Data
 
 def row_ids(X: Matrix) -> Array:
     """A number for each row, which equal rows share. They count up in order of first appearance."""
-    if isinstance(X, np.ndarray):
+    if X.dtype == object:
+        keys = [pickle.dumps(item) for item in X[:, 0]]
+    elif isinstance(X, np.ndarray):
         keys = np.add(X, 0.0, order="C").view(f"V{8 * X.shape[1]}").ravel().tolist()
     else:
         X = X.copy()

@@ -2,20 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import numpy as np
 
-from svmforms.arrays import Array, Matrix, dense, frozen, take
+from svmforms.arrays import Array, Matrix, as_objects, frozen, holds_objects, take
+from svmforms.data.extras import Extras
 from svmforms.data.numbers import (
     column_names,
     read_matrix,
     read_numbers,
+    read_queries,
+    read_table,
     read_vector,
     read_weights,
-    require_finite,
     rows_in_words,
 )
 from svmforms.display import listed
@@ -26,26 +28,6 @@ Task = Literal["classification", "regression", "multiclass", "unlabelled"]
 KEPT_ENTRIES = 1_000_000  # a Solution keeps its own copy of an X up to this size
 
 
-class Extras(Mapping[str, Array]):
-    """The extra per-sample arrays. It notes which were read, so that a typo is never ignored."""
-
-    def __init__(self, arrays: Mapping[str, Array]) -> None:
-        self.arrays = dict(arrays)
-        self.unread = set(arrays)
-
-    def __getitem__(self, name: str) -> Array:
-        if name not in self.arrays:
-            raise KeyError(f"This formulation needs {name!r}: call solve(X, y, {name}=...).")
-        self.unread.discard(name)
-        return self.arrays[name]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self.arrays)
-
-    def __len__(self) -> int:
-        return len(self.arrays)
-
-
 @dataclass(frozen=True, eq=False)
 class Data:
     """Checked training data. A statement sees only the rows with a positive weight.
@@ -53,18 +35,21 @@ class Data:
     Attributes
     ----------
     X
-        N × n, float64, dense or CSR.
+        N × n, float64, dense or CSR. Strings or other objects are one column of those.
     y
         ±1 in classification, the targets in regression, and ones when there are no labels. In
         multiclass, the index into ``classes``, or −1 for a label that only weightless rows have.
+        Several targets have a column each.
     weights
         A weight of k stands for k copies of the row.
     extra
-        The further per-sample arrays that were passed to ``solve``.
+        The further arrays that were passed to ``solve``.
     classes
         The user's labels in order. Of two, the second is +1.
     columns, index
         The labels of a DataFrame's columns and rows.
+    objects
+        Whether the points are objects that only a kernel function understands.
     """
 
     X: Matrix
@@ -75,6 +60,7 @@ class Data:
     classes: Array | None = None
     columns: tuple[Any, ...] | None = None
     index: Any = None
+    objects: bool = False
 
     @property
     def N(self) -> int:
@@ -91,32 +77,50 @@ class Data:
         """Σ weights: what a formula's N becomes when rows are weighted."""
         return total(self.weights)[0]
 
+    def queries(self, X: Any, n: int) -> Matrix:
+        """New points of the same kind as these, which have n columns."""
+        return as_objects(X) if self.objects else read_queries(X, n, self.columns)
+
     def subset(self, rows: Array) -> Data:
         """The same data on ``rows`` alone."""
         return replace(
             self,
-            X=take(self.X, rows),
+            X=None if self.X is None else take(self.X, rows),
             y=self.y[rows],
             weights=self.weights[rows],
-            extra=Extras({name: values[rows] for name, values in self.extra.arrays.items()}),
+            extra=self.extra.subset(rows),
             index=None if self.index is None else self.index[rows],
         )
 
 
 def read_data(
-    X: Any, y: Any, sample_weight: Any, task: Task, extra: Mapping[str, Any] | None = None
+    X: Any,
+    y: Any,
+    sample_weight: Any,
+    task: Task,
+    extra: Mapping[str, Any] | None = None,
+    *,
+    objects: bool = False,
+    several: bool = False,
 ) -> Data:
-    """Check everything that was passed to ``solve``. The caller's arrays are never written to."""
+    """Check everything that was passed to ``solve``. The caller's arrays are never written to.
+
+    With ``objects``, X may be a sequence of anything. With ``several``, y has a column a target.
+    """
     columns = column_names(X)
     index = X.index if hasattr(X, "iloc") else None
     for name, values in {"y": y, "sample_weight": sample_weight, **(extra or {})}.items():
         require_aligned(X, values, name)
+        if columns and (own := column_names(values)) and own != columns and {*own} == {*columns}:
+            raise ValueError(
+                f"{name} has the columns of X in another order. Pass {name}[X.columns]."
+            )
     if isinstance(y, str):  # before X is read, since X then still holds the labels' column
         raise ValueError(
             f"y must hold one value a row, but it is the text {y!r}. For a DataFrame's column, "
             f"pass frame.drop(columns={y!r}) and frame[{y!r}]."
         )
-    X = read_matrix(X)
+    X = frozen(as_objects(X)) if objects and holds_objects(X) else read_matrix(X)
     N = X.shape[0]
     weights = read_weights(sample_weight, N)
     classes = None
@@ -125,7 +129,7 @@ def read_data(
     elif y is None:
         raise ValueError(f"y is missing: {task} needs one value for each row of X.")
     elif task == "regression":
-        y = read_numbers(y, "y", N)
+        y = read_table(y, "y", N) if several else read_numbers(y, "y", N)
     else:
         labels = read_labels(y, N)
         classes = _classes(labels if weights.all() else labels[weights > 0], task)
@@ -133,8 +137,9 @@ def read_data(
             y = np.where(np.isin(labels, classes), np.searchsorted(classes, labels), -1)
         else:
             y = 2.0 * (labels == classes[1]) - 1
-    extras = {name: _read_extra(values, name, N) for name, values in (extra or {}).items()}
-    return Data(X, frozen(y), frozen(weights), Extras(extras), task, classes, columns, index)
+    extras = Extras.of(extra or {}, N)
+    objects = X.dtype == object
+    return Data(X, frozen(y), frozen(weights), extras, task, classes, columns, index, objects)
 
 
 def require_aligned(X: Any, values: Any, name: str) -> None:
@@ -185,15 +190,3 @@ def _classes(labels: Array, task: Task) -> Array:
             f"two. Wrap it in OneVsOne or OneVsRest, or use EpsilonSVR if y is a quantity."
         )
     return frozen(np.sort(np.concatenate([labels[:1], others[:1]])))
-
-
-def _read_extra(values: Any, name: str, N: int) -> Array:
-    array = np.array(dense(values))
-    if array.shape[:1] != (N,):
-        raise TypeError(
-            f"{name!r} is not an option of solve, nor an extra array with one entry for each of "
-            f"the {N} rows. Parameters such as C and kernel belong to the formulation."
-        )
-    if array.dtype.kind == "f":
-        require_finite(array, name, values)
-    return frozen(array[:, 0] if array.shape == (N, 1) else array)

@@ -86,7 +86,10 @@ def read_vector(values: Any, name: str, N: int) -> Array:
     if vector.ndim == 2 and vector.shape[1] == 1:
         vector = vector[:, 0]
     if vector.ndim != 1:
-        raise ValueError(f"{name} must hold one value a row, but its shape is {vector.shape}.")
+        several = " For several targets, derive from MultiRegression." * (name == "y")
+        raise ValueError(
+            f"{name} must hold one value a row, but its shape is {vector.shape}.{several}"
+        )
     if len(vector) != N:
         dropped = hasattr(values, "iloc") and len(vector) > N
         raise ValueError(
@@ -101,6 +104,19 @@ def read_numbers(values: Any, name: str, N: int, limit: float = LARGEST_VALUE) -
     numbers = _numbers(read_vector(values, name, N), name, values)
     require_finite(numbers, name, values, limit)
     return numbers.copy()
+
+
+def read_table(values: Any, name: str, N: int) -> Array:
+    """One or more columns of finite numbers, in a new array."""
+    table = _numbers(dense(values), name, values)
+    table = table[:, None] if table.ndim == 1 else table
+    if table.ndim != 2 or len(table) != N or not table.size:
+        raise ValueError(
+            f"{name} needs a row for each of the {N} rows of X, and a column for each target, but "
+            f"its shape is {table.shape}."
+        )
+    require_finite(table, name, values)
+    return table.copy()
 
 
 def read_weights(sample_weight: Any, N: int) -> Array:
@@ -147,7 +163,8 @@ def _parse(array: Array, name: str, source: Any) -> Array:
         column = table[:, text[0]]
         row = next(i for i in range(len(column)) if not _numeric(column[i : i + 1]))
         advice = {
-            "X": "Correct them, drop them, or encode categories with pandas.get_dummies.",
+            "X": "Correct them, drop them, or encode categories with pandas.get_dummies. For "
+            "strings as points, pass a function as the kernel.",
             "y": "Regression needs numbers. For classes, use a classifier such as CSVC.",
         }.get(name, "Pass numbers, such as 0.5 or Fraction(1, 2).")
         raise ValueError(

@@ -149,7 +149,7 @@ def _test(problem: Problem, tol: float) -> Counterexample | None:
     p = _optimum(primal.problem)
     if not np.isfinite(p):
         raise _Untestable(f"the primal was {primal.problem.status}.")
-    dual = form.state_dual(training.data, training.gram())
+    dual = form.whole_dual(training.data, training.gram())
     reason: str | None
     if not dual.problem.is_dcp():
         reason, d = "The dual is not convex by cvxpy's rules: look for a flipped sign.", np.nan

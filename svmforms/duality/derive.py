@@ -13,7 +13,7 @@ from svmforms.lagrangian import DerivedDual
 from svmforms.lagrangian.notation import Page, Section, words
 from svmforms.lagrangian.steps import dual_rows, kkt, steps
 from svmforms.lagrangian.symbolic import Symbolic
-from svmforms.statement.admission import textbook_primal
+from svmforms.statement.admission import admitted
 from svmforms.statement.program import Program
 
 
@@ -77,9 +77,8 @@ def derive_dual(
     """
     require_formulation(form, "derive_dual")
     training = form.prepare(X, y, sample_weight, **extra)
-    textbook_primal(form, training)  # refuses what solve would refuse
-    state = type(form).state_primal
-    stated = Symbolic(state, form, training.data, training.decision_function, form.kernel)
+    function = admitted(form, training, to_solve=False).training.decision_function
+    stated = Symbolic(type(form).whole_primal, form, training.data, function, form.kernel)
     derived, legend = DerivedDual(stated.reader), stated.legend()
     conditions = kkt(derived)
     return Derivation(

@@ -17,12 +17,14 @@ from svmforms.kernels import Kernel, Linear, as_kernel
 from svmforms.problems.lowerings import Lowering
 from svmforms.runtime.threads import own_threads
 from svmforms.solution import Solution
+from svmforms.solution.labels import usual_prediction
+from svmforms.solution.rules import NewRows, TrainedFunction
 from svmforms.solving import search
 from svmforms.solving.check import check_candidate
 from svmforms.solving.job import Job
 from svmforms.solving.options import Options
 from svmforms.statement import parameters
-from svmforms.statement.admission import textbook_primal
+from svmforms.statement.admission import admitted, textbook_primal
 from svmforms.statement.function import DecisionFunction, Gram
 from svmforms.statement.program import Program
 from svmforms.statement.training import Training, require_factored
@@ -39,6 +41,7 @@ class Formulation:
 
     kernel: Kernel = field(default=Linear(), kw_only=True)
     task: ClassVar[Task]
+    scoring: ClassVar[Any] = None  # the scorer of ``tune``, where accuracy or R² would mislead
 
     def __new__(cls, *args: Any, **kwargs: Any) -> Self:
         for kind in cls.__mro__:
@@ -64,6 +67,21 @@ class Formulation:
         """The dual problem, with each variable named after the primal's multiplier."""
         raise NotImplementedError(f"{type(self).__name__} states no dual.")
 
+    def state_score(self, data: NewRows, f: TrainedFunction) -> Any:
+        """The decision function at new rows, in NumPy. By default it is ``f.values``.
+
+        Write it if the model's score is more than f, as in ``f.values + f.another("g").values``.
+        """
+        return f.values
+
+    def state_prediction(self, data: NewRows, f: TrainedFunction) -> Any:
+        """The prediction at new rows, in NumPy and in the terms of the statement's y.
+
+        Two classes are ±1, and 0 abstains. More are indices into ``data.classes``, and −1 abstains.
+        By default it is the score's sign, its largest column, or in regression the score itself.
+        """
+        return usual_prediction(self.task, np.asarray(self.state_score(data, f)))
+
     def check_range(self, training: Training) -> None:
         """Raise if the parameters are plainly out of range for this data. Every solve runs it."""
 
@@ -82,6 +100,28 @@ class Formulation:
     def states_dual(self) -> bool:
         """Whether ``state_dual`` was written."""
         return type(self).state_dual is not Formulation.state_dual
+
+    @property
+    def states_prediction(self) -> bool:
+        """Whether ``state_prediction`` was written."""
+        return type(self).state_prediction is not Formulation.state_prediction
+
+    @property
+    def states_rule(self) -> bool:
+        """Whether ``state_score`` or ``state_prediction`` was written."""
+        return self.states_prediction or type(self).state_score is not Formulation.state_score
+
+    def whole_primal(self, data: Data, f: DecisionFunction) -> Program:
+        """``state_primal``, with any constraint that an option adds."""
+        return self.state_primal(data, f)
+
+    def whole_dual(self, data: Data, gram: Gram) -> Program:
+        """``state_dual``, less any constraint that an option removes."""
+        return self.state_dual(data, gram)
+
+    def read(self, X: Any, y: Any, sample_weight: Any, extra: Mapping[str, Any]) -> Data:
+        """The checked data."""
+        return read_data(X, y, sample_weight, self.task, extra, objects=self.kernel.takes_objects)
 
     # What a user calls
 
@@ -132,7 +172,7 @@ class Formulation:
             Whether to show a progress bar. By default a long solve shows one in a terminal or a
             notebook.
         **extra
-            Further per-sample arrays, which the statement reads from ``data.extra``.
+            Further arrays, which the statement reads from ``data.extra``.
 
         Raises
         ------
@@ -146,14 +186,14 @@ class Formulation:
             side, solver, solver_options, raw, tol, warm_start, time_limit, record, progress
         )
         with own_threads():
-            data = read_data(X, y, sample_weight, self.task, extra)
+            data = self.read(X, y, sample_weight, extra)
             if options.through_cvxpy and not self.kernel.semidefinite:  # before its long test
                 require_factored(int(np.count_nonzero(data.weights)))
             return self.solve_prepared(Training.of(data, self.kernel), options, started)
 
     def prepare(self, X: Any, y: Any = None, sample_weight: Any = None, **extra: Any) -> Training:
         """The checked data in this formulation's feature space."""
-        return Training.of(read_data(X, y, sample_weight, self.task, extra), self.kernel)
+        return Training.of(self.read(X, y, sample_weight, extra), self.kernel)
 
     def solve_prepared(
         self, training: Training, options: Options | None = None, started: float | None = None
@@ -163,7 +203,10 @@ class Formulation:
             return search.solve(Job(self, training), options or Options(), started)
 
     def primal(self, X: Any, y: Any = None, sample_weight: Any = None, **extra: Any) -> Program:
-        """The textbook primal on the rows of positive weight. ``.problem`` is plain cvxpy."""
+        """The textbook primal on the rows of positive weight. ``.problem`` is plain cvxpy.
+
+        It may have whole-number variables, which ``solve`` refuses.
+        """
         training = self.prepare(X, y, sample_weight, **extra)
         return textbook_primal(self, training)
 
@@ -175,7 +218,9 @@ class Formulation:
         if not self.states_dual:
             return lagrangian.derive(self.primal(X, y, sample_weight, **extra)).program
         training = self.prepare(X, y, sample_weight, **extra)
-        return self.state_dual(training.data, training.gram())
+        return self.whole_dual(
+            training.data, admitted(self, training, False, False).training.gram()
+        )
 
     def check(
         self,
@@ -223,8 +268,8 @@ class Formulation:
 
     def _repr_latex_(self) -> str | None:
         cls = type(self)
-        primal: Any = cls.state_primal
-        dual: Any = cls.state_dual if self.states_dual else None
+        primal: Any = cls.whole_primal
+        dual: Any = cls.whole_dual if self.states_dual else None
         return lagrangian.describe(
             self, primal, dual, task=self.task, kernel=self.kernel, title=repr(self)
         )

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import cvxpy as cp
 
 from svmforms.data import Data
 from svmforms.errors import NON_NEGATIVE, require
+from svmforms.formulations.intercept import OptionalIntercept
 from svmforms.formulations.tasks import Classification
 from svmforms.problems import lowerings
 from svmforms.solving.ranges import ValidRanges, largest_budget, out_of_range
@@ -17,7 +18,7 @@ from svmforms.statement.training import Training
 
 
 @dataclass(frozen=True)
-class BudgetSVC(Classification):
+class BudgetSVC(OptionalIntercept, Classification):
     """Maximise M subject to ‖w‖ = 1, y∘f ≥ M(1 − z), z ≥ 0 and Σz ≤ B.
 
     That is not convex as it stands. With ξ = Mz and ‖w‖ ≤ 1 it is a cone program, which has the
@@ -27,9 +28,12 @@ class BudgetSVC(Classification):
     ----------
     B
         The total slack allowed. ``valid_ranges`` gives its range on given data.
+    intercept
+        Whether f has its b.
     """
 
     B: float = 1.0
+    intercept: bool = field(default=True, kw_only=True)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -60,11 +64,12 @@ class BudgetSVC(Classification):
     _lowering = lowerings.budget
 
     def check_range(self, training: Training) -> None:
-        if largest_budget(training) <= self.B:
-            cause = "it can pay for the whole smaller class, so the margin is unbounded"
-            raise out_of_range("B", self.B, cause, training)
+        if largest_budget(training, self.intercept) <= self.B:
+            paid = "the whole smaller class" if self.intercept else "all the points"
+            cause = f"it can pay for {paid}, so the margin is unbounded"
+            raise out_of_range("B", self.B, cause, training, self.intercept)
 
     def diagnose(self, training: Training) -> None:
-        if ValidRanges.at_widest(training).B.low * (1 - 1e-12) > self.B:
+        if ValidRanges.at_widest(training, self.intercept).B.low * (1 - 1e-12) > self.B:
             cause = "the classes overlap too much for any positive margin"
-            raise out_of_range("B", self.B, cause, training)
+            raise out_of_range("B", self.B, cause, training, self.intercept)

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import cvxpy as cp
 
 from svmforms.data import Data
 from svmforms.errors import require
+from svmforms.formulations.intercept import OptionalIntercept
 from svmforms.formulations.tasks import Classification
 from svmforms.problems import lowerings
 from svmforms.statement.function import DecisionFunction, Gram
@@ -15,16 +16,19 @@ from svmforms.statement.program import Program
 
 
 @dataclass(frozen=True)
-class CSVC(Classification):
+class CSVC(OptionalIntercept, Classification):
     """Minimise ½‖w‖² + C Σz subject to y∘f ≥ 1 − z and z ≥ 0.
 
     Parameters
     ----------
     C
         The price of slack. A larger C gives a narrower margin that is violated less.
+    intercept
+        Whether f has its b.
     """
 
     C: float = 1.0
+    intercept: bool = field(default=True, kw_only=True)
 
     def __post_init__(self) -> None:
         super().__post_init__()

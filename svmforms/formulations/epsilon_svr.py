@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import cvxpy as cp
 
 from svmforms.data import Data
 from svmforms.errors import NON_NEGATIVE, require
+from svmforms.formulations.intercept import OptionalIntercept
 from svmforms.formulations.tasks import Regression
 from svmforms.problems import lowerings
 from svmforms.statement.function import DecisionFunction, Gram
@@ -15,7 +16,7 @@ from svmforms.statement.program import Program
 
 
 @dataclass(frozen=True)
-class EpsilonSVR(Regression):
+class EpsilonSVR(OptionalIntercept, Regression):
     """Minimise ½‖w‖² + C Σ(u + l) subject to y − f ≤ ε + u, f − y ≤ ε + l and u, l ≥ 0.
 
     Parameters
@@ -24,10 +25,13 @@ class EpsilonSVR(Regression):
         The price of leaving the tube. A smaller C gives a flatter function.
     epsilon
         ε, the tube's half-width, in the units of y.
+    intercept
+        Whether f has its b.
     """
 
     C: float = 1.0
     epsilon: float = 0.1
+    intercept: bool = field(default=True, kw_only=True)
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import cvxpy as cp
 
 from svmforms.data import Data
 from svmforms.errors import require
+from svmforms.formulations.intercept import OptionalIntercept
 from svmforms.formulations.tasks import Classification
 from svmforms.problems import lowerings
 from svmforms.statement.function import DecisionFunction, Gram
@@ -15,16 +16,19 @@ from svmforms.statement.program import Program
 
 
 @dataclass(frozen=True)
-class HingeSVC(Classification):
+class HingeSVC(OptionalIntercept, Classification):
     """Minimise (λ/2)‖w‖² + Σ(1 − m)₊, where m = y∘f. It is C-SVC with C = 1/λ.
 
     Parameters
     ----------
     lam
         λ, the weight of the penalty.
+    intercept
+        Whether f has its b.
     """
 
     lam: float = 1.0
+    intercept: bool = field(default=True, kw_only=True)
 
     def __post_init__(self) -> None:
         super().__post_init__()

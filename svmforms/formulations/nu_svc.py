@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import cvxpy as cp
 
 from svmforms.data import Data
 from svmforms.errors import Interval, require
+from svmforms.formulations.intercept import OptionalIntercept
 from svmforms.formulations.tasks import Classification
 from svmforms.problems import lowerings
 from svmforms.solving.ranges import ValidRanges, largest_budget, out_of_range
@@ -17,7 +18,7 @@ from svmforms.statement.training import Training
 
 
 @dataclass(frozen=True)
-class NuSVC(Classification):
+class NuSVC(OptionalIntercept, Classification):
     """Minimise ½‖w‖² − νρ + Σz/N subject to y∘f ≥ ρ − z, z ≥ 0 and ρ ≥ 0.
 
     Parameters
@@ -25,9 +26,12 @@ class NuSVC(Classification):
     nu
         ν: at least the fraction of violating points, and at most that of support vectors.
         ``valid_ranges`` gives its range on given data.
+    intercept
+        Whether f has its b.
     """
 
     nu: float = 0.5
+    intercept: bool = field(default=True, kw_only=True)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -56,11 +60,13 @@ class NuSVC(Classification):
     _lowering = lowerings.nu_svc
 
     def check_range(self, training: Training) -> None:
-        if self.nu * training.data.total_weight > largest_budget(training) * (1 + 1e-14):
+        if self.nu * training.data.total_weight > largest_budget(training, self.intercept) * (
+            1 + 1e-14
+        ):
             cause = "it is above twice the smaller class's share, so the primal is unbounded"
-            raise out_of_range("nu", self.nu, cause, training)
+            raise out_of_range("nu", self.nu, cause, training, self.intercept)
 
     def diagnose(self, training: Training) -> None:
-        if self.nu <= ValidRanges.at_widest(training).nu.low * (1 + 1e-12):
+        if self.nu <= ValidRanges.at_widest(training, self.intercept).nu.low * (1 + 1e-12):
             cause = "the classes overlap so much that the solution is w = 0 and ρ = 0"
-            raise out_of_range("nu", self.nu, cause, training)
+            raise out_of_range("nu", self.nu, cause, training, self.intercept)

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import cvxpy as cp
 
 from svmforms.data import Data
 from svmforms.errors import require
+from svmforms.formulations.intercept import OptionalIntercept
 from svmforms.formulations.tasks import Classification, Regression
 from svmforms.losses import MarginLoss, ResidualLoss, as_loss
 from svmforms.problems import lowerings
@@ -17,7 +18,7 @@ from svmforms.statement.program import Program
 
 
 @dataclass(frozen=True)
-class PenalizedSVC(Classification):
+class PenalizedSVC(OptionalIntercept, Classification):
     """Minimise Σ L(m) + (λ/2)‖w‖², where m = y∘f.
 
     Parameters
@@ -26,10 +27,13 @@ class PenalizedSVC(Classification):
         ``"hinge"``, ``"deviance"``, ``"square"``, ``"squared_hinge"`` or ``"huberized"``.
     lam
         λ, the weight of the penalty.
+    intercept
+        Whether f has its b.
     """
 
     loss: Any = "hinge"
     lam: float = 1.0
+    intercept: bool = field(default=True, kw_only=True)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -56,7 +60,7 @@ class PenalizedSVC(Classification):
 
 
 @dataclass(frozen=True)
-class PenalizedSVR(Regression):
+class PenalizedSVR(OptionalIntercept, Regression):
     """Minimise Σ L(r) + (λ/2)‖w‖², where r = y − f. The multiplier is β = α* − α.
 
     Parameters
@@ -66,10 +70,13 @@ class PenalizedSVR(Regression):
         ``"epsilon_insensitive"`` and ``"huber"`` stand for ε = 0.1 and M = 1.
     lam
         λ, the weight of the penalty.
+    intercept
+        Whether f has its b.
     """
 
     loss: Any = "epsilon_insensitive"
     lam: float = 1.0
+    intercept: bool = field(default=True, kw_only=True)
 
     def __post_init__(self) -> None:
         super().__post_init__()

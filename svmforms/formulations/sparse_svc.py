@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import cvxpy as cp
 
 from svmforms.data import Data
 from svmforms.errors import require
+from svmforms.formulations.intercept import OptionalIntercept
 from svmforms.formulations.tasks import Classification
 from svmforms.problems import lowerings
 from svmforms.statement.function import DecisionFunction, Gram
@@ -15,7 +16,7 @@ from svmforms.statement.program import Program
 
 
 @dataclass(frozen=True)
-class SparseSVC(Classification):
+class SparseSVC(OptionalIntercept, Classification):
     """Minimise λ‖w‖₁ + Σ(1 − y∘f)₊/N. The optimum is a vertex, with exact zeros in w.
 
     Parameters
@@ -24,9 +25,12 @@ class SparseSVC(Classification):
         λ, the weight of the penalty. A larger λ uses fewer features.
     kernel
         ``Linear()`` or a ``FeatureMap``, since ‖w‖₁ needs coordinates.
+    intercept
+        Whether f has its b.
     """
 
     lam: float = 0.01
+    intercept: bool = field(default=True, kw_only=True)
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -9,13 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from svmforms.arrays import Array, Matrix, Named, shifted
+from svmforms.arrays import Array, Matrix, Named, as_objects, shifted
 from svmforms.certificate import KKTReport
+from svmforms.data import Data, read_data
 from svmforms.errors import NotCertifiedError, SolveInterrupted
 from svmforms.formulations.base import Formulation
 from svmforms.kernels import FeatureMap, Kernel
 from svmforms.solution import Solution
-from svmforms.solution.labels import levelled
 from svmforms.solving.check import read_function
 from svmforms.solving.job import Job
 from svmforms.solving.options import Options
@@ -38,6 +38,14 @@ class Regression(Formulation):
         return "tube width", 2 * solution.level
 
 
+class MultiRegression(Regression):
+    """A formulation for several real targets. y, ``f.w``, ``f.b`` and f have a column for each."""
+
+    def read(self, X: Any, y: Any, sample_weight: Any, extra: Mapping[str, Any]) -> Data:
+        objects = self.kernel.takes_objects
+        return read_data(X, y, sample_weight, self.task, extra, objects=objects, several=True)
+
+
 class Multiclass(Formulation):
     """A formulation with one decision function for each class, of which the largest wins.
 
@@ -52,7 +60,7 @@ class Multiclass(Formulation):
         if "w" in solution.variables:
             inner = solution.w.T @ solution.w
         else:
-            inner = solution.dual_coef.T @ (solution.fitted - solution.b)
+            inner = solution.dual_coef.T @ (solution.f - solution.b)
         apart = np.sqrt(max((inner.diagonal() + inner.diagonal()[:, None] - 2 * inner).max(), 0))
         return "narrowest margin", float(2 * solution.level / apart) if apart else np.inf
 
@@ -85,19 +93,11 @@ class Unlabelled(Formulation):
         self, training: Training, options: Options | None = None, started: float | None = None
     ) -> Solution:
         centre = None if options and options.raw else self._far_centre(training)
-        if centre is not None:
-            near, moved = self._around(centre, training)
-            solve = partial(near.solve_prepared, moved, options, started)
-            return _amended(
-                solve, partial(self._moved_back, centre, training.space.kernel.explicit)
-            )
-        threshold = self.threshold(training.space.kernel, training.given.X)
-
-        def measured(solution: Solution) -> Solution:
-            fitted = levelled(solution.fitted - threshold, solution.tie)
-            return replace(solution, fitted=fitted, level=0.0)
-
-        return _amended(partial(super().solve_prepared, training, options, started), measured)
+        if centre is None:
+            return super().solve_prepared(training, options, started)
+        near, moved = self._around(centre, training)
+        solve = partial(near.solve_prepared, moved, options, started)
+        return _amended(solve, partial(self._moved_back, centre, training.space.kernel.explicit))
 
     def _check_prepared(
         self, training: Training, w: Any, b: Any, alphas: Mapping[str, Any], tol: float
@@ -152,7 +152,8 @@ class _Centred:
     centre: Array = field(repr=False)
 
     def __call__(self, X: Matrix) -> Matrix:
-        return shifted(self.kernel.features(X), self.centre)
+        points = as_objects(X) if isinstance(X, list) else X
+        return shifted(self.kernel.features(points), self.centre)
 
 
 def _amended(solve: Callable[[], Solution], amend: Callable[[Solution], Solution]) -> Solution:

@@ -11,7 +11,16 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from svmforms.arrays import Array, Matrix, dense, most_terms, row_norms2, take
+from svmforms.arrays import (
+    Array,
+    Matrix,
+    as_objects,
+    dense,
+    holds_objects,
+    most_terms,
+    row_norms2,
+    take,
+)
 from svmforms.errors import require
 from svmforms.precision.digits import long
 from svmforms.precision.floats import U
@@ -68,8 +77,15 @@ class Kernel(ABC):
 
     def __call__(self, A: Any, B: Any = None) -> Array:
         """K between the rows of A and B (or A). Defaults that depend on data are taken from B."""
-        A, B = (_points(P) for P in (A, A if B is None else B))
+        A, B = (self._points(P) for P in (A, A if B is None else B))
         return self.fit(B, np.ones(B.shape[0])).matrix(A, B)
+
+    def _points(self, P: Any) -> Matrix:
+        if self.takes_objects and holds_objects(P):
+            return as_objects(P)
+        if sparse.issparse(P):
+            return sparse.csr_array(P, dtype=float)
+        return np.asarray(P, dtype=float).reshape(len(P), -1)
 
     def fit(self, X: Matrix, weights: Array) -> Kernel:
         """This kernel with every default that depends on the training data filled in."""
@@ -135,6 +151,11 @@ class Kernel(ABC):
         """Whether X holds kernel values, one column for each training row."""
         return False
 
+    @property
+    def takes_objects(self) -> bool:
+        """Whether the points may be strings or other objects, which it gets as lists."""
+        return False
+
     def __add__(self, other: Kernel) -> Kernel:
         return Sum(self, other) if isinstance(other, Kernel) else NotImplemented
 
@@ -164,12 +185,6 @@ class Mapped(Kernel):
         return most_terms(features) * row_norms2(features)
 
 
-def _points(P: Any) -> Matrix:
-    if sparse.issparse(P):
-        return sparse.csr_array(P, dtype=float)
-    return np.asarray(P, dtype=float).reshape(len(P), -1)
-
-
 def _require_points(*kernels: Kernel) -> None:
     if any(kernel.precomputed for kernel in kernels):
         raise ValueError(
@@ -191,6 +206,10 @@ class _Pair(Kernel):
     @property
     def semidefinite(self) -> bool:
         return self.first.semidefinite and self.second.semidefinite
+
+    @property
+    def takes_objects(self) -> bool:
+        return self.first.takes_objects and self.second.takes_objects
 
     @property
     def feature_rounding(self) -> int:
@@ -317,6 +336,10 @@ class Scaled(Kernel):
     @property
     def universal(self) -> bool:
         return self.kernel.universal
+
+    @property
+    def takes_objects(self) -> bool:
+        return self.kernel.takes_objects
 
     def __repr__(self) -> str:
         return f"{self.factor:g} * {self.kernel!r}"

@@ -1,4 +1,4 @@
-"""Kernels that the user supplies, and the repair for those that turn out indefinite."""
+"""Kernels that the user supplies, and those that are made from the training data's values."""
 
 from __future__ import annotations
 
@@ -14,6 +14,7 @@ from svmforms.arrays import EPS, Array, Matrix, dense, take
 from svmforms.kernels.base import Kernel, Mapped, Pairing, require_gram_fits
 
 LARGEST_CLIPPED = 10_000  # its eigendecomposition holds three such matrices
+LARGEST_COLUMNS = 5000  # as many dense features as rows
 
 
 def as_kernel(kernel: Any) -> Kernel:
@@ -39,7 +40,10 @@ def as_kernel(kernel: Any) -> Kernel:
 
 @dataclass(frozen=True)
 class Function(Kernel):
-    """``function(A, B)``, which returns the matrix of K between the rows of A and of B."""
+    """``function(A, B)``, which returns the matrix of K between the rows of A and of B.
+
+    If the points are strings or other objects, A and B are lists of them.
+    """
 
     function: Callable[[Any, Any], Any]
 
@@ -48,16 +52,17 @@ class Function(Kernel):
         first = np.zeros(X.shape[1] + 1, dtype=int)[:7]
         try:
             self.matrix(take(X, first), take(X, np.r_[first, 0, 0]))
-        except (ValueError, TypeError) as error:
+        except (ValueError, TypeError, AttributeError) as error:
+            kind = "lists of points, since X is not numbers" if X.dtype == object else "matrices"
             raise ValueError(
-                f"A kernel function takes two matrices, A and B, and returns the len(A) × len(B) "
+                f"A kernel function takes two {kind}, A and B, and returns the len(A) × len(B) "
                 f"matrix of K, such as (A @ B.T + 1) ** 2. If this is a feature map, pass "
                 f"FeatureMap(h). As a kernel it failed: {error}"
             ) from error
         return self
 
     def matrix(self, A: Matrix, B: Matrix) -> Array:
-        K = np.array(dense(self.function(A, B)), dtype=float)
+        K = np.array(dense(self.function(_as_given(A), _as_given(B))), dtype=float)
         if K.shape != (A.shape[0], B.shape[0]):
             raise ValueError(f"it gave the shape {K.shape} for {A.shape[0]} × {B.shape[0]} points.")
         return K
@@ -65,6 +70,14 @@ class Function(Kernel):
     @property
     def semidefinite(self) -> bool:
         return False
+
+    @property
+    def takes_objects(self) -> bool:
+        return True
+
+
+def _as_given(X: Matrix) -> Any:
+    return X[:, 0].tolist() if X.dtype == object else X
 
 
 @dataclass(frozen=True)
@@ -89,7 +102,7 @@ class FeatureMap(Mapped):
         return self
 
     def features(self, X: Matrix) -> Matrix:
-        H = self.h(X)
+        H = self.h(_as_given(X))
         H = sparse.csr_array(H, dtype=float) if sparse.issparse(H) else np.asarray(H, dtype=float)
         if H.shape[:1] != X.shape[:1] or H.ndim > 2:
             raise ValueError(f"h gave the shape {H.shape} for {X.shape[0]} rows.")
@@ -97,6 +110,10 @@ class FeatureMap(Mapped):
 
     @property
     def explicit(self) -> bool:
+        return True
+
+    @property
+    def takes_objects(self) -> bool:
         return True
 
 
@@ -132,16 +149,49 @@ def _columns(A: Matrix, columns: Array) -> Array:
 
 
 @dataclass(frozen=True)
-class Clipped(Kernel):
-    """The nearest valid kernel on the training data: K = UΛUᵀ becomes UΛ₊Uᵀ.
-
-    A new point gets the features Λ₊^(−½) Uᵀ k(x), which for a training point are its own.
-    """
+class _OnTrainingRows(Kernel):
+    """Features that are made from a kernel's values against the training rows."""
 
     kernel: Kernel
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "kernel", as_kernel(self.kernel))
+
+    def matrix(self, A: Matrix, B: Matrix) -> Array:
+        return self(A, B)
+
+    @property
+    def precomputed(self) -> bool:
+        return self.kernel.precomputed
+
+    @property
+    def takes_objects(self) -> bool:
+        return self.kernel.takes_objects
+
+
+class Columns(_OnTrainingRows):
+    """The features φ(x) = (K(x₁, x), …, K(x_N, x)), so that f(x) = Σ wᵢ K(xᵢ, x) + b.
+
+    That makes the kernel's coefficients the variables ``f.w``, with one for each row of positive
+    weight. ``SparseSVC(kernel=Columns(RBF()))`` is the LP-SVM. The rows are those of each solve,
+    so a fold never sees its test rows. K need not be positive semidefinite.
+    """
+
+    def fit(self, X: Matrix, weights: Array) -> Kernel:
+        rows = np.flatnonzero(weights)
+        require_gram_fits(len(rows), LARGEST_COLUMNS, "Columns", "Use a sample of the rows.")
+        return _Projected(self, self.kernel.fit(X, weights).pairing(X, rows), None)
+
+    @property
+    def explicit(self) -> bool:
+        return True
+
+
+class Clipped(_OnTrainingRows):
+    """The nearest valid kernel on the training data: K = UΛUᵀ becomes UΛ₊Uᵀ.
+
+    A new point gets the features Λ₊^(−½) Uᵀ k(x), which for a training point are its own.
+    """
 
     def fit(self, X: Matrix, weights: Array) -> Kernel:
         rows = np.flatnonzero(weights)
@@ -155,25 +205,23 @@ class Clipped(Kernel):
         projection = root * U[:, kept] / np.sqrt(eigenvalues[kept])
         return _Projected(self, pairing, projection if kept.any() else 0 * root)
 
-    def matrix(self, A: Matrix, B: Matrix) -> Array:
-        return self(A, B)
-
-    @property
-    def precomputed(self) -> bool:
-        return self.kernel.precomputed
-
 
 @dataclass(frozen=True, eq=False)
 class _Projected(Mapped):
-    source: Clipped
+    source: Kernel
     against: Pairing = field(repr=False)
-    projection: Array = field(repr=False)
+    projection: Array | None = field(repr=False)
 
     def dimension(self, n: int) -> float:
         return 0  # the features are its only cheap form, so they are always preferred
 
     def features(self, X: Matrix) -> Matrix:
-        return self.against.evaluate(self.against.prepare(X), self.against.fixed) @ self.projection
+        K = self.against.evaluate(self.against.prepare(X), self.against.fixed)
+        return K if self.projection is None else K @ self.projection
+
+    @property
+    def explicit(self) -> bool:
+        return self.source.explicit
 
     def __repr__(self) -> str:
         return repr(self.source)

@@ -28,7 +28,7 @@ class _MadeUp(Extras):
     """Extra arrays that come into being when a statement asks for them, in the ``kinds`` given."""
 
     def __init__(self, given: Data, kinds: Sequence[str]) -> None:
-        super().__init__(given.extra.arrays)
+        super().__init__(given.extra.arrays, given.N)
         self.N, self.kinds = given.N, kinds
 
     def __getitem__(self, name: str) -> Array:

@@ -141,7 +141,7 @@ def _both_sides(
         # Formulas don't depend on the features' values, so X stands in for those of any kernel.
         features = data.X if X is None else read_matrix(X)
         classes = len(np.unique(data.y)) if data.task == "multiclass" else None
-        return DecisionFunction(features, data.y, classes=classes, name=name, beside=function)
+        return DecisionFunction(features, data.y, columns=classes, name=name, beside=function)
 
     stated = Symbolic(primal, parameters, data, function, kernel)
     sections = [Section(words("Primal"), stated.reader.statement.labelled_rows())]

@@ -58,5 +58,5 @@ def traced_data(data: Data, taken: Collection[str]) -> Data:
         X=Known.called(name("X"), data.X),
         y=Known.called(name("y"), data.y),
         weights=Known(data.weights, ONE) if unit else Known.called(name(letter), data.weights),
-        extra=Extras(extra),
+        extra=Extras(extra, data.extra.passed, data.extra.rows),
     )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, ClassVar, Self
@@ -11,7 +11,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from svmforms.arrays import Array
-from svmforms.data import Task, read_data
+from svmforms.data import Data, Task, read_data
 from svmforms.formulations.base import Formulation
 from svmforms.kernels import Kernel
 from svmforms.multiclass import sharing
@@ -108,15 +108,19 @@ class Scheme(ABC):
         return self.solve_prepared(training, checked, n_jobs, warm_start)
 
     def prepare(self, X: Any, y: Any = None, sample_weight: Any = None, **extra: Any) -> Training:
-        """The checked data in feature space, with y as positions in ``classes``."""
-        given = read_data(X, y, sample_weight, self.task, extra)
+        """The checked data in feature space."""
+        return Training.of(self.read(X, y, sample_weight, extra), self.kernel)
+
+    def read(self, X: Any, y: Any, sample_weight: Any, extra: Mapping[str, Any]) -> Data:
+        """The checked data, with y as positions in ``classes``."""
+        given = read_data(X, y, sample_weight, self.task, extra, objects=self.kernel.takes_objects)
         assert given.classes is not None
         if len(given.classes) > max(20, given.N / 2) and given.classes.dtype.kind == "f":
             raise ValueError(
                 f"y has {len(given.classes)} different values in {given.N} rows, so it looks like "
                 f"a quantity. Use EpsilonSVR, or pass the labels as integers or text."
             )
-        return Training.of(given, self.kernel)
+        return given
 
     def solve_prepared(
         self,

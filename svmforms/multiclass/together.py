@@ -93,7 +93,7 @@ def solve_together(
     sizes = np.bincount(data.y)
     places = np.flatnonzero(sizes[pairs].sum(axis=1) <= policy.largest_in_a_batch(space, sizes))
     pairs = pairs[places]
-    if not len(pairs) or data.extra or not _separable(form):
+    if not len(pairs) or data.extra or form.states_rule or not _separable(form):
         return None
     members = sharing.members(data.y)
     points = np.concatenate([members[c] for c in pairs.ravel().tolist()])
@@ -150,7 +150,8 @@ def _separable(form: Any) -> bool:
         return False
     problem = lowering.problem
     hinge = problem.loss == "box" and not np.any(problem.ridge) and np.isfinite(problem.upper).all()
-    return hinge and problem.penalty == "l2" and problem.total is None and problem.budget is None
+    plain = problem.total is None and problem.budget is None and not problem.b_price
+    return hinge and plain and problem.penalty == "l2"
 
 
 def _objection(
@@ -161,7 +162,7 @@ def _objection(
     rows = slice(None) if certified.all() else batch.per_row(certified)
     y, f, w = batch.t[rows], f[rows], np.sqrt(proof.norm2[certified])
     data = Data(np.empty((len(y), 0)), y, box.data.weights[rows])
-    function = LinkedFunction(Training(data, training.space), False, dimension=len(w))
+    function = LinkedFunction(Training(data, training.space), False, sizes={"": len(w)})
     values = {"w": w, "f": f} | box.without_weight(Primal(y, f, np.maximum(1 - y * f, 0), 1.0, w))
     bounds = box.objectives(proof.upper[certified].sum(), proof.lower[certified].sum())
     return objection(form.state_primal(data, function), values, bounds, tol, {})

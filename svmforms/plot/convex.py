@@ -86,9 +86,9 @@ def hulls(
 
 def _data_of(sol: Solution) -> Data:
     form = sol.formulation
-    if not isinstance(form, HardMargin | NuSVC) or form.kernel != Linear():
+    if not isinstance(form, HardMargin | NuSVC) or form.kernel != Linear() or not form.intercept:
         raise ValueError(
-            f"Hulls explain HardMargin and NuSVC with a linear kernel, but this is {form!r}. "
+            f"Hulls explain HardMargin and NuSVC with b and no kernel, but this is {form!r}. "
             f"For the hulls of its points, call plot.hulls(X, y), with nu= for reduced hulls."
         )
     return replace(sol.data, X=training_points(sol, None))

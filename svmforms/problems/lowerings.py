@@ -1,7 +1,7 @@
 """The built-in formulations' margin problems, written out, since reading them would take longer.
 
 Nothing here is believed: each answer is put back into its statement, and the tests compare each
-lowering with what the reader finds.
+lowering with what the reader finds. Where there is none, the statement is read.
 """
 
 from __future__ import annotations
@@ -18,6 +18,7 @@ from svmforms.data import Data
 from svmforms.problems.margin import MarginProblem, margins, tube
 
 TUBE = ("alpha_star", "alpha")
+ANCHOR = "anchor"  # the multiplier of b = 0
 
 
 class Primal(NamedTuple):
@@ -66,23 +67,29 @@ def _margins(primal: Primal) -> dict[str, Any]:
     return {"m": primal.y * primal.f}
 
 
+def _b(form: Any) -> dict[str, float]:
+    return {"b_price": 0.0 if form.intercept else np.inf}
+
+
 def hard_margin(form: Any, data: Data) -> Lowering:
     """The box [0, ∞)."""
-    return Lowering(margins(data, upper=np.inf))
+    return Lowering(margins(data, upper=np.inf, **_b(form)))
 
 
 def c_svc(form: Any, data: Data) -> Lowering:
     """The box [0, C]."""
-    return Lowering(margins(data, upper=form.C * data.weights), _slack, _floor)
+    return Lowering(margins(data, upper=form.C * data.weights, **_b(form)), _slack, _floor)
 
 
 def hinge(form: Any, data: Data) -> Lowering:
     """The box [0, 1], with λ."""
-    return Lowering(margins(data, upper=data.weights, lam=form.lam), _margins)
+    return Lowering(margins(data, upper=data.weights, lam=form.lam, **_b(form)), _margins)
 
 
-def nu_svc(form: Any, data: Data) -> Lowering:
+def nu_svc(form: Any, data: Data) -> Lowering | None:
     """Within ν's range ρ > 0, so that Σα ≥ ν holds with equality."""
+    if not form.intercept:
+        return None
     return Lowering(
         margins(data, 0.0, upper=data.weights / data.total_weight, total=form.nu),
         lambda primal: {"rho": primal.level, "z": primal.slack},
@@ -91,8 +98,10 @@ def nu_svc(form: Any, data: Data) -> Lowering:
     )
 
 
-def budget(form: Any, data: Data) -> Lowering:
+def budget(form: Any, data: Data) -> Lowering | None:
     """C-SVC at the C that spends the budget."""
+    if not form.intercept:
+        return None
 
     def multipliers(dual: Dual) -> dict[str, Any]:
         mu = (dual.alpha[0] / data.weights).max()
@@ -106,8 +115,10 @@ def budget(form: Any, data: Data) -> Lowering:
     )
 
 
-def sparse_svc(form: Any, data: Data) -> Lowering:
+def sparse_svc(form: Any, data: Data) -> Lowering | None:
     """The linear program."""
+    if not form.intercept:
+        return None
 
     def multipliers(dual: Dual) -> dict[str, Any]:
         w, lam = dual.primal.w, form.lam
@@ -124,7 +135,7 @@ def sparse_svc(form: Any, data: Data) -> Lowering:
 def epsilon_svr(form: Any, data: Data) -> Lowering:
     """The box [0, C] on each side of the tube."""
     return Lowering(
-        tube(data, form.epsilon, upper=form.C * data.weights),
+        tube(data, form.epsilon, upper=form.C * data.weights, **_b(form)),
         lambda p: {"u": p.slack * (p.y > p.f), "l": p.slack * (p.y < p.f)},
         lambda dual: {"eta_star": dual.room[0], "eta": dual.room[1]},
         form.epsilon,
@@ -143,16 +154,16 @@ def penalized_svc(form: Any, data: Data) -> Lowering | None:
         losses.Huberized: {"upper": 4 * s, "ridge": 0.5 / s},
     }
     found = rows.get(type(form.loss))
-    return Lowering(margins(data, lam=form.lam, **found), _margins) if found else None
+    return Lowering(margins(data, lam=form.lam, **found, **_b(form)), _margins) if found else None
 
 
 def penalized_svr(form: Any, data: Data) -> Lowering | None:
     """As for classification. Huber's tube is its quadratic zone."""
     loss, s = form.loss, data.weights
     if type(loss) is losses.EpsilonInsensitive:
-        problem, level = tube(data, loss.epsilon, upper=s), loss.epsilon
+        problem, level = tube(data, loss.epsilon, upper=s, **_b(form)), loss.epsilon
     elif type(loss) is losses.Huber:
-        problem, level = tube(data, upper=loss.M * s, ridge=1 / s), loss.M
+        problem, level = tube(data, upper=loss.M * s, ridge=1 / s, **_b(form)), loss.M
     else:
         return None
     return Lowering(

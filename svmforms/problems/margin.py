@@ -154,7 +154,8 @@ def margins(data: Data, target: float = 1.0, **rest: Any) -> MarginProblem:
 
 def tube(data: Data, epsilon: float = 0.0, **rest: Any) -> MarginProblem:
     """Two rows a point: y − f ≤ ε, and then f − y ≤ ε."""
-    offset, signs = middle(data.y), np.repeat([[1.0], [-1.0]], data.N, axis=1)
+    offset = 0.0 if rest.get("b_price") else middle(data.y)  # a free b takes it up
+    signs = np.repeat([[1.0], [-1.0]], data.N, axis=1)
     centred, first = two_sum(data.y, -offset)
     t, second = two_sum(centred, -signs * epsilon)
     return MarginProblem(signs, signs * t, offset=offset, remainder=first + second, **rest)

@@ -47,6 +47,8 @@ def exact(solution: Any) -> ExactSolution:
             f"Exact answers are for two classes or regression, and {type(form).__name__} is "
             f"neither. See kkt() instead."
         )
+    if data.objects:
+        raise NotRationalError("Exact answers need points that are numbers. Use Precomputed.")
     rows = np.flatnonzero(data.weights)
     try:
         box = box_of(form, data)
@@ -78,7 +80,7 @@ def exact(solution: Any) -> ExactSolution:
         rough = rough._replace(rho=problem.outwards * (solution.level - float(problem.base_level)))
     if problem.budget:
         rough = rough._replace(C=float(max(alpha / problem.upper)))
-    point = _optimum(problem, rough, (solution.fitted[rows] - box.base) / M)
+    point = _optimum(problem, rough, (solution.f[rows] - box.base) / M)
     point, ends = problem.centred(point)
 
     def per_point(per_row: Array) -> Array:

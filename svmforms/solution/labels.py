@@ -8,12 +8,31 @@ from svmforms.arrays import Array
 from svmforms.data import Data
 
 
-def predicted(data: Data, f: Array) -> Array:
-    """The user's label for each value of f; ±1 without labels; and f itself in regression."""
+def usual_prediction(task: str, score: Array) -> Array:
+    """A score's sign, where 0 is +1; its largest column; or in regression the score itself."""
+    if task == "regression":
+        return score
+    return score.argmax(axis=1) if score.ndim == 2 else 2 * (score >= 0) - 1
+
+
+def abstains(data: Data, prediction: Array) -> Array:
+    """Which of a classifier's predictions are no class."""
+    return prediction == (-1 if data.task == "multiclass" else 0)
+
+
+def as_labels(data: Data, prediction: Array) -> Array:
+    """The user's label for each prediction, with None where it abstains."""
     if data.task == "regression":
-        return f
+        return prediction
     classes = np.array([-1, 1]) if data.classes is None else data.classes
-    return classes[f.argmax(axis=1) if f.ndim == 2 else (f >= 0).astype(np.intp)]
+    labels = classes[prediction if data.task == "multiclass" else (prediction > 0).astype(np.intp)]
+    silent = abstains(data, prediction)
+    return np.where(silent, np.array(None), labels.astype(object)) if silent.any() else labels
+
+
+def predicted(data: Data, score: Array) -> Array:
+    """The user's label for each score, by the usual rule."""
+    return as_labels(data, usual_prediction(data.task, score))
 
 
 def levelled(f: Array, tie: float) -> Array:

@@ -12,13 +12,15 @@ from svmforms import rational
 from svmforms.arrays import Array, Matrix, Named, frozen
 from svmforms.certificate import Categories, KKTReport, Residual, relative_gap
 from svmforms.certificate.report import DEFAULT_TOL
-from svmforms.data import Data, read_queries
+from svmforms.data import Data
 from svmforms.data.dataset import KEPT_ENTRIES
 from svmforms.display import Table, Tabular
 from svmforms.errors import require
 from svmforms.predictors import Predictor
 from svmforms.route import Route
-from svmforms.solution.labels import levelled, predicted
+from svmforms.solution import rules
+from svmforms.solution.labels import as_labels
+from svmforms.solution.rules import Further, NewRows, no_rule
 from svmforms.solution.views import point_frame, summary
 
 if TYPE_CHECKING:
@@ -38,7 +40,8 @@ class Solution(Tabular):
     b, b_interval
         The intercept, and every value that is as good. ``b`` is the midpoint.
     dual_coef, slack, fitted
-        Each point's coefficient in f, how far it lies past the margin or the tube, and f there.
+        Each point's coefficient in f, how far it lies past the margin or the tube, and the
+        ``decision_function`` there.
     variables, multipliers
         Everything that the statement names.
     categories
@@ -57,13 +60,18 @@ class Solution(Tabular):
     data
         The labels, weights and column names. For X itself see ``X``.
     functions
-        For each further decision function, its predictor and its number of input columns.
+        For each further decision function, its predictor, its number of input columns and more.
     notes
         What to bear in mind when reading this result.
     missing
-        What the statement adds to f in its losses. If there is anything, ``predict`` refuses.
+        What else the model has besides f, if it has no rule to say how they predict together. Then
+        ``predict`` refuses.
     tie
         A value of f that is nearer than this to the boundary is taken to be on it.
+    at_coef
+        If the statement uses ``f.at``: the coefficient in f of each of those points.
+    predicted
+        If the formulation has a rule of its own: its ``state_prediction`` at each row.
     """
 
     formulation: Any
@@ -86,10 +94,12 @@ class Solution(Tabular):
     data: Data
     n_features: int
     proved: bool = True
-    functions: Mapping[str, tuple[Predictor, int]] = field(default_factory=dict)
+    functions: Mapping[str, tuple[Any, ...]] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
     missing: str | None = None
     tie: float = 0.0
+    at_coef: Array | None = None
+    predicted: Array | None = None
 
     def __post_init__(self) -> None:
         for name in ("dual_coef", "slack", "fitted"):
@@ -170,34 +180,44 @@ class Solution(Tabular):
         """
         return rational.exact(self)
 
-    def decision_function(self, X: Any, name: str | None = None) -> Array:
-        """f(x) for each row of X, or the function that was made by ``f.another(name)``."""
-        if name is not None:
-            if name not in self.functions:
-                raise ValueError(f"No further function is named {name!r}: {list(self.functions)}.")
-            predictor, n = self.functions[name]
-            return predictor(read_queries(X, n, None))
-        points = read_queries(X, self.n_features, self.data.columns)
-        f = self.predictor(points)
-        if self.data.task == "unlabelled":
-            f = f - self.formulation.threshold(self.predictor.kernel, points)
-        return levelled(f, self.tie)
+    def further(self, name: str) -> Further:
+        """The function that was made by ``f.another(name)``."""
+        if name not in self.functions:
+            raise ValueError(f"No further function is named {name!r}: {list(self.functions)}.")
+        return Further(*self.functions[name])
 
-    def predict(self, X: Any) -> Array:
-        """The predicted label for each row, where f = 0 gives the second class; or f itself.
+    @property
+    def f(self) -> Array:
+        """f at each row. That is ``fitted``, unless the formulation has a score of its own."""
+        return self.variables.get("f", self.fitted)
 
-        Without labels it is +1 where f ≥ 0, inside the boundary, and −1 outside.
+    def decision_function(self, X: Any, name: str | None = None, **extra: Any) -> Array:
+        """The score for each row of X: f(x), or else the formulation's ``state_score``.
+
+        With a ``name`` it is the function that was made by ``f.another(name)``. ``extra`` holds the
+        new rows' extra arrays, if the score reads any.
         """
+        if name is not None:
+            return self.further(name)(X)
+        return rules.scores(self, NewRows.of(self, X, extra))
+
+    def predict(self, X: Any, **extra: Any) -> Array:
+        """The label for each row, where a score of 0 gives the second class; or the score itself.
+
+        Without labels it is +1 inside the boundary and −1 outside. A formulation's own
+        ``state_prediction`` comes before all that, and gives None where it abstains.
+        """
+        return self.labels(NewRows.of(self, X, extra))
+
+    def labels(self, rows: NewRows) -> Array:
+        """``predict`` for checked rows."""
         self.require_whole_score()
-        return predicted(self.data, self.decision_function(X))
+        return as_labels(self.data, rules.predictions(self, rows))
 
     def require_whole_score(self) -> None:
-        """Raise unless f is all of the score that was trained, so that it can predict."""
+        """Raise if f is not all of the model, and the formulation does not say how to predict."""
         if self.missing:
-            raise ValueError(
-                f"{type(self.formulation).__name__} trains f together with {self.missing}. So f "
-                f"alone can't predict: add that to decision_function(X) yourself."
-            )
+            raise ValueError(no_rule(self.formulation, self.missing))
 
     def to_frame(self) -> pd.DataFrame:
         """A table with one row for each training point."""

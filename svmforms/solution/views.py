@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from svmforms.display import Table, listed
-from svmforms.solution.labels import predicted
+from svmforms.solution.labels import as_labels, predicted
 from svmforms.statement.zones import least_margins
 
 if TYPE_CHECKING:
@@ -19,13 +19,16 @@ def summary(solution: Any) -> Table:
     rows = [("primal objective", f"{solution.primal_objective:.12g}")]
     gap = f"{solution.gap:.1e}" + ("" if solution.proved else " (an estimate: no bound is proved)")
     rows += [("dual objective", f"{solution.dual_objective:.12g}"), ("gap", gap)]
-    rows += _one_function(solution) if solution.fitted.ndim == 1 else _several_functions(solution)
+    rows += _one_function(solution) if solution.f.ndim == 1 else _several_functions(solution)
     scalars = {k: v for k, v in solution.variables.items() if k != "b" and np.ndim(v) == 0}
     rows += [(name, f"{value:.6g}") for name, value in scalars.items()]
     band, width = solution.formulation.width(solution)
     rows.append((band, f"{width:.6g}"))
     rows.append(("support vectors", f"{len(solution.support)} of {solution.data.N}"))
-    for name, meaning in list(solution.categories.meanings.items())[:4]:
+    meanings = solution.categories.meanings
+    if solution.classes is not None:
+        del meanings["degenerate"]
+    for name, meaning in meanings.items():
         rows.append((name, f"{len(getattr(solution.categories, name))} ({meaning})"))
     rows.append(("route", str(solution.route)))
     verdict = "certified optimal" if solution.proved else "optimal by its KKT residuals"
@@ -45,9 +48,11 @@ def _one_function(solution: Any) -> list[tuple[str, str]]:
 
 
 def _several_functions(solution: Any) -> list[tuple[str, str]]:
-    rows = [("classes", listed(solution.classes.tolist()))]
+    classes = solution.classes
+    rows = [] if classes is None else [("classes", listed(classes.tolist()))]
     if "w" in solution.variables:
-        rows.append(("w", "{} × {}, a column for each class".format(*solution.w.shape)))
+        each = "target" if classes is None else "class"
+        rows.append(("w", "{} × {}, a column for each {}".format(*solution.w.shape, each)))
     return [*rows, ("b", listed([f"{b:.6g}" for b in solution.b]))]
 
 
@@ -63,15 +68,15 @@ def point_frame(solution: Any) -> pd.DataFrame:
     import pandas as pd
 
     data, categories, f = solution.data, solution.categories, solution.fitted
-    y, classes = data.y, data.classes
-    if data.task == "regression":
-        table = {"y": y, "f": f, "residual": y - f}
-    elif classes is None:
-        table = {"predicted": predicted(data, f), "f": f}
-    else:
-        labels = np.where(y < 0, None, classes[y]) if f.ndim == 2 else predicted(data, y)
-        table = {"y": labels, "predicted": predicted(data, f), "f": f}
+    y, classes, own = data.y, data.classes, solution.predicted
+    table = {} if data.task == "unlabelled" else {"y": as_labels(data, y)}
+    if own is not None or not (solution.missing or data.task == "regression"):
+        table["predicted"] = predicted(data, f) if own is None else as_labels(data, own)
+    table |= {"f": solution.f} | ({} if own is None else {"score": f})
+    if classes is not None:
         table["margin"] = least_margins(y, f)
+    elif data.task == "regression" and y.shape == f.shape:
+        table["residual"] = y - f
     table |= {name: solution.multipliers[name] for name in _shown_multipliers(solution)}
     table |= {"dual_coef": solution.dual_coef, "slack": solution.slack}
     table |= {"weight": data.weights, "category": categories.labels()}
@@ -82,7 +87,8 @@ def point_frame(solution: Any) -> pd.DataFrame:
         if values.ndim == 1:
             columns[name] = values
         else:
-            names = classes if values.shape == f.shape else range(values.shape[1])
+            by_class = classes is not None and values.shape == f.shape
+            names = classes if by_class else range(values.shape[1])
             columns |= {f"{name}[{k}]": v for k, v in zip(names, values.T, strict=True)}
     return pd.DataFrame(columns, index=data.index)
 

@@ -125,7 +125,7 @@ class Details(NamedTuple):
     shared
         The variables and multipliers that have nothing to do with the points, whatever their shape.
     missing
-        What the statement adds to f in its losses.
+        What the model has besides f.
     without_weight
         Gives the variables at rows that the statement never saw, where they have a meaning.
     """

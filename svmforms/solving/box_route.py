@@ -43,10 +43,15 @@ class BoxProblem:
             training.require_origin(self.statement.owner)
         return problem.on(training.space)
 
+    @property
+    def _rows_alone(self) -> bool:
+        """Whether there are no points of ``f.at``, of which α by rows would say nothing."""
+        return self.statement.training.labelled is self.statement.training
+
     def takes(self, multipliers: Named) -> bool:
         """Whether a candidate with these multipliers, or with none, can be judged in this form."""
         box = self.box
-        plain = not (box.relaxed or box.problem.b_price) and box.prior is None
+        plain = not (box.relaxed or box.problem.b_price) and box.prior is None and self._rows_alone
         return plain and (not multipliers or box.alpha(multipliers) is not None)
 
     def answer(self, certificate: Certificate, polished: bool = True) -> BoxAnswer:
@@ -58,7 +63,8 @@ class BoxProblem:
         qp = monitor.problem = self.qp
         if options.solver:
             policy.require_suitable(options.solver, qp)
-        start = None if options.warm_start is None else self._start(options.warm_start)
+        warm = options.warm_start is not None and self._rows_alone
+        start = self._start(options.warm_start) if warm else None  # type: ignore[arg-type]
         found: list[tuple[Certificate, Route]] = []
         for name, reason in [(options.solver, "named")] if options.solver else policy.choices(qp):
             monitor.route = Route("both", name, reason, polish=solvers.polish_name(qp))
@@ -166,7 +172,7 @@ class BoxProblem:
         coef, caps = qp.per_row(earlier.dual_coef[training.rows]) / level, qp.lo + qp.hi
         capped = qp.per_row(earlier.slack[training.rows] > 0) & (coef * caps > 0)
         if qp.samples is not None and not qp.opposed:  # each row has a kink of its own
-            r = qp.t - qp.per_row(earlier.fitted[training.rows] - self.box.base - problem.offset)
+            r = qp.t - qp.per_row(earlier.f[training.rows] - self.box.base - problem.offset)
             coef = np.where(np.abs(r) < 1e-6 * qp.reach(r), coef, qp.response(r))
         elif capped.any() and not qp.smooth and not isinstance(qp, Budgeted):
             coef = np.where(capped, caps, coef * np.median(caps[capped] / coef[capped]))

@@ -50,6 +50,7 @@ def check_candidate(
     """
     require("tol", tol)
     given = {name: value for name, value in multipliers.items() if value is not None}
+    given = job.statement.program.scattered(given)
     if w is None and not given:
         names = list(job.statement.program.constraints) or ["alpha"]
         raise ValueError(f"Pass a candidate: w and b, or multipliers from {names}, or both.")

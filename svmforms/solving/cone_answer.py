@@ -90,8 +90,8 @@ class ConeAnswer:
     def _expansions(self) -> list[Expansion]:
         found, standard = [], self.reading.standard
         for f in self.reading.statement.functions:
-            w, b, values = (self.values[v.name()] for v in (f.w, f.b, f.values))
-            pull = self.pulls[standard.span(f.values.name())].reshape(values.shape, order="F")
+            w, b, values = (self.values[v.name()] for v in (f.w, f.b, f.variable))
+            pull = self.pulls[standard.span(f.variable.name())].reshape(values.shape, order="F")
             level = self.verdict.x[standard.span(f.b.name()) - standard.values].reshape(b.shape)
             level = level + self.reading.anchor * (not f.name) if self.problem.centred else None
             found.append(expansion(f, w, b, level, values, pull, self.verdict.error, self.sharp))
@@ -192,7 +192,7 @@ class ConeAnswer:
         data, cones = reading.statement.training.data, reading.program.cones
         zone = read_zone(reading, self.xi[reading.elimination.shared])
         if data.task == "regression":
-            size = usual_size(data.y - np.median(data.y))
+            size = usual_size(np.ravel(data.y - np.median(data.y, axis=0)))
         else:
             size = abs(zone.level) or usual_size(f) + np.abs(self.values["b"]).max()
         unsure = min(1e-3, verdict.error if self.polished else verdict.error**0.5)
@@ -233,7 +233,7 @@ class ConeAnswer:
         shared = [n for n in standard.names if of_column[standard.span(n)].max(initial=-1) < 0]
         shared += [n for n, rows in standard.rows.items() if of_row[rows].max(initial=-1) < 0]
         losses = losses_of(statement.training.data, pull)
-        if f.ndim == 2 or self.places.zone.pairs:
+        if statement.form.task == "multiclass" or self.places.zone.pairs:
             hinge = standard.first_hinge(self.verdict.z)
             losses = losses if hinge is None else {"alpha": hinge}
         curved = reading.program.cones.exp or reading.program.smooth
@@ -269,7 +269,9 @@ class ConeAnswer:
         verdict, cones = self.verdict, self.reading.program.cones
         owners, rest = self.reading.owners[0], np.ones(len(verdict.z), dtype=bool)
         groups = []
-        for name, rows in self.reading.standard.rows.items():
+        named = self.reading.standard.rows
+        for name, rows in self.statement.program.gathered(named).items():
+            rows = np.ravel(rows).astype(np.intp)
             rest[rows] = False
             signed = "≥ 0" if (rows[:1] < cones.linear).all() else "in the dual cone"
             groups.append(
@@ -280,7 +282,7 @@ class ConeAnswer:
             groups.append((np.flatnonzero(rest & mask), *(f"{whose} {end}" for end in ends)))  # type: ignore[arg-type]
         for rows, primal, dual, slackness in (group for group in groups if len(group[0])):
             parts = [(PRIMAL, primal, verdict.primal[rows])]
-            if rows[-1] >= cones.zero:
+            if rows.max() >= cones.zero:
                 parts += [(DUAL, dual, verdict.dual[rows])]
                 parts += [(SLACKNESS, slackness, verdict.slackness[rows])]
             yield from self._residuals(owners[rows], *parts)
@@ -301,6 +303,6 @@ class ConeAnswer:
             yield from self._residuals(owners[rest], (STATIONARITY, formula, off[rest]))
         for f, each in zip(statement.functions, self._kernels, strict=False):
             if each.drift is not None:
-                formula = f"{f.values.name()} = Σ dual_coef K + b"
+                formula = f"{f.variable.name()} = Σ dual_coef K + b"
                 worst = each.drift.reshape(len(each.drift), -1).max(axis=1)
                 yield Residual(STATIONARITY, formula, worst, "rows")

@@ -34,7 +34,8 @@ class Job:
         self.reading: Reading | None = None
         if lowering := form._lowering(training.data):
             self.statement = trusted(form, training)
-            training.require_extras_read(self.statement.owner)
+            if not form.states_rule:
+                training.require_extras_read(self.statement.owner)
             self.box = BoxProblem(self.statement, LoweredBox(lowering, training.data))
             return
         self.statement = admitted(form, training)
@@ -50,9 +51,9 @@ class Job:
             if self.box is None:
                 purpose = f"{self.statement.owner} has {self.reason}, so its dual is no box, and it"
                 advice = "Take fewer rows, or explicit features such as scikit-learn's Nystroem."
-                require_gram_fits(self.training.data.N, LARGEST_FACTORED, purpose, advice)
+                require_gram_fits(self.statement.training.data.N, LARGEST_FACTORED, purpose, advice)
             state = trusted if self.reading is None else admitted
-            self.statement = state(self.form, self.training, explicit=True)
+            self.statement = state(self.form, self.statement.training, explicit=True)
         statement = self.statement
         reading = self.reading or Reading(
             statement, StandardForm(statement.program, statement.functions)

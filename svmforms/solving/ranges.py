@@ -19,25 +19,25 @@ SAMPLE = 1000  # rows whose overlap stands in when that of all rows is too large
 class ValidRanges(Tabular):
     """B in [B_min, B_max) and ν in (B_min/N, B_max/N], where N is the total weight.
 
-    B_min = min Σ(1 − y f)₊ in feature space, and B_max = 2·min(N₊, N₋).
+    B_min = min Σ(1 − y f)₊ in feature space, and B_max = 2·min(N₊, N₋), or N without an intercept.
     """
 
     B: Interval
     nu: Interval
 
     @classmethod
-    def of(cls, training: Training) -> ValidRanges:
+    def of(cls, training: Training, intercept: bool) -> ValidRanges:
         """The ranges, which cost a linear program."""
-        return cls._from(_overlap(training), training)
+        return cls._from(_overlap(training, intercept), training, intercept)
 
     @classmethod
-    def at_widest(cls, training: Training) -> ValidRanges:
+    def at_widest(cls, training: Training, intercept: bool) -> ValidRanges:
         """Ranges at any size, outside which no value works. Their lower ends may be too low."""
-        return cls._from(proved_overlap(training)[0], training)
+        return cls._from(proved_overlap(training, intercept)[0], training, intercept)
 
     @classmethod
-    def _from(cls, alpha: Array, training: Training) -> ValidRanges:
-        least, most = float(alpha.sum()), largest_budget(training)
+    def _from(cls, alpha: Array, training: Training, intercept: bool) -> ValidRanges:
+        least, most = float(alpha.sum()), largest_budget(training, intercept)
         least, N = min(least, most), training.data.total_weight
         return cls(
             Interval(least, most, includes_high=False),
@@ -58,40 +58,45 @@ class ValidRanges(Tabular):
         return Table("Valid ranges on these data", rows)
 
 
-def _overlap(training: Training) -> Array:
+def _overlap(training: Training, intercept: bool) -> Array:
     """Multipliers that put a point in both convex hulls, and add up to the least budget."""
-    if "overlap" not in training.remembered:
-        training.remembered["overlap"] = overlap(training.data, training.space)
-    return training.remembered["overlap"]
+    key = "overlap" if intercept else "overlap without b"
+    if key not in training.remembered:
+        training.remembered[key] = overlap(training.data, training.space, intercept)
+    return training.remembered[key]
 
 
-def proved_overlap(training: Training) -> tuple[Array, bool]:
+def proved_overlap(training: Training, intercept: bool) -> tuple[Array, bool]:
     """The overlap's multipliers, and whether they are those of all rows.
 
     Past the size limit they are a sample's. Those are feasible for all rows too, so they still give
     a point in both hulls, and their sum is at most B_min.
     """
     try:
-        return _overlap(training), True
+        return _overlap(training, intercept), True
     except ValueError:  # a limit on the diagnosis must not refuse a problem that can be solved
         data, random = training.data, np.random.default_rng(0)
         sides = (random.permutation(np.flatnonzero(data.y == s))[: SAMPLE // 2] for s in (1, -1))
         rows, alpha = np.concatenate(list(sides)), np.zeros(data.N)
-        alpha[rows] = overlap(data.subset(rows), training.space.restrict(rows))
+        alpha[rows] = overlap(data.subset(rows), training.space.restrict(rows), intercept)
         return alpha, False
 
 
-def largest_budget(training: Training) -> float:
+def largest_budget(training: Training, intercept: bool = True) -> float:
     """B_max: the slack of the constant classifier that favours the larger class."""
     y, weights = training.data.y, training.data.weights
+    if not intercept:
+        return training.data.total_weight
     return 2 * float(np.minimum(weights[y > 0].sum(), weights[y < 0].sum()))
 
 
-def out_of_range(name: str, value: float, cause: str, training: Training) -> ParameterRangeError:
+def out_of_range(
+    name: str, value: float, cause: str, training: Training, intercept: bool
+) -> ParameterRangeError:
     """The error for B or ν, with its range on these data."""
-    allowed = ValidRanges.at_widest(training)[name]
+    allowed = ValidRanges.at_widest(training, intercept)[name]
     advice = f"Choose {name} in {allowed}."
-    if not proved_overlap(training)[1]:
+    if not proved_overlap(training, intercept)[1]:
         advice += " The true lower end may be higher, but there are too many rows to find it."
     if allowed.high - allowed.low <= 1e-9 * allowed.high:
         advice = "No value works here, as no classifier beats a constant one. Try a kernel or CSVC."

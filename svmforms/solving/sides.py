@@ -59,8 +59,8 @@ class Side(ABC):
     @cached_property
     def textbook(self) -> Program:
         """The side in plain cvxpy."""
-        training = self.job.training
-        return self.job.form.state_primal(training.data, training.decision_function())
+        job = self.job
+        return job.form.whole_primal(job.training.data, job.statement.training.decision_function())
 
     @cached_property
     def standard(self) -> StandardForm:
@@ -121,16 +121,17 @@ class WrittenDual(Side):
         if job.box and job.box.takes({}) and not self.options.raw:  # a free b absorbs offsets
             centred = not job.box.box.problem.balance
             data = data if job.reading else replace(data, y=data.y - job.box.box.problem.offset)
-        gram = job.training.gram(centred)
+        gram = job.statement.training.gram(centred)
         if self.options.solver in settings.NEED_A_FACTOR:
             gram.K = None
-        return job.form.state_dual(data, gram)
+        return job.form.whole_dual(data, gram)
 
     @cached_property
     def names(self) -> Named:
         return {name: np.zeros(v.shape) for name, v in self.textbook.variables.items()}
 
     def from_names(self, variables: Named, multipliers: Named) -> Answer:
+        variables = self.job.statement.program.scattered(variables)
         if not isinstance(self.problem, ConeProblem):
             # The LP's w is the multiplier of its bounds on Σαyx.
             bounds = "w_plus" in multipliers and "w_minus" in multipliers

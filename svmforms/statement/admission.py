@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any
@@ -10,7 +11,7 @@ from weakref import WeakKeyDictionary, proxy
 from svmforms.data import Data
 from svmforms.kernels import Linear
 from svmforms.precision.floats import total
-from svmforms.statement.function import DecisionFunction, FeaturesNeeded, LinkedFunction
+from svmforms.statement.function import FeaturesNeeded, LinkedFunction
 from svmforms.statement.inspection import approximation, holds, require_convex, require_kernel_valid
 from svmforms.statement.program import Program
 from svmforms.statement.training import Training
@@ -37,7 +38,7 @@ class Statement:
     def named(self) -> list[str]:
         """Each function's w and b, and the variables to which the statement gave a name."""
         own = [v.name() for f in self.functions for v in (f.w, f.b)]
-        hidden = {*own, *(f.values.name() for f in self.functions)}
+        hidden = {*own, *(f.variable.name() for f in self.functions)}
         stated = self.program.variables.items()
         return own + [n for n, v in stated if n not in hidden and n != f"var{v.id}"]
 
@@ -79,31 +80,43 @@ def trusted(form: Any, training: Training, explicit: bool = False) -> Statement:
     if explicit not in known:
         known[explicit] = LinkedFunction(proxy(training), explicit)
     f = known[explicit]
-    return Statement(form, training, form.state_primal(training.data, f), [f], trusted=True)
+    return Statement(form, training, form.whole_primal(training.data, f), [f], trusted=True)
 
 
 def admitted(
-    form: Any, training: Training, explicit: bool = False, to_solve: bool = True
+    form: Any,
+    training: Training,
+    explicit: bool = False,
+    to_solve: bool = True,
+    sizes: Mapping[str, int] | None = None,
 ) -> Statement:
     """The primal, refused if it is not convex, or gives its kernel no meaning.
 
-    If it is ``to_solve``, it must also use f and the weights. A kernel's features are computed only
-    if they are asked for, here or by the statement.
+    If it is ``to_solve``, it must also use f and the weights, and have no whole-number variable.
+    A kernel's features are computed only if they are asked for, here or by the statement. Its
+    training gains the points at which it asks for f. See ``LinkedFunction`` for ``sizes``.
     """
     owner, kernel = type(form).__name__, training.space.kernel
-    data = _Watched(*(getattr(training.data, part.name) for part in fields(Data)))
-    f = LinkedFunction(training, explicit)
+    data = _Watched(*(getattr(training.labelled.data, part.name) for part in fields(Data)))
+    f = LinkedFunction(training, explicit, sizes=sizes)
     try:
-        program = form.state_primal(data, f)
+        program = form.whole_primal(data, f)
     except FeaturesNeeded:
         return admitted(form, training, True, to_solve)
     except ValueError:
         if not kernel.explicit and f.w.shape[0] != data.n:  # did it expect X's columns?
-            plain = LinkedFunction(training, explicit, dimension=data.n)
-            require_kernel_valid(form.state_primal(data, plain), [plain], kernel, owner)
+            plain = LinkedFunction(training, explicit, sizes={"": data.n})
+            require_kernel_valid(form.whole_primal(data, plain), [plain], kernel, owner)
         raise
-    require_convex(program, f"{owner}.state_primal")
     functions = f.family
+    if lacking := [points for g in functions for points in g.lacking]:
+        if training.labelled is not training:
+            raise ValueError(
+                f"{owner}.state_primal asks for f at other points each time that it runs. Give its "
+                f"random numbers a seed, or pass the points to solve."
+            )
+        return admitted(form, training.with_points(lacking), explicit, to_solve, sizes)
+    require_convex(program, f"{owner}.state_primal", integers=not to_solve)
     if to_solve:
         _require_function(program, functions, owner)
     for each in functions:
@@ -112,7 +125,7 @@ def admitted(
             require_kernel_valid(program, alike, each.training.space.kernel, owner)
         if each.b.name() in program.variables:
             each.training.require_origin(owner)
-    if kernel != Linear() and "X" in data.read and f.values.name() not in program.variables:
+    if kernel != Linear() and "X" in data.read and f.variable.name() not in program.variables:
         raise ValueError(
             f"{owner}.state_primal reads data.X and never f.values, so it would ignore {kernel!r} "
             f"in training. Write f.values for data.X @ f.w + f.b."
@@ -123,15 +136,16 @@ def admitted(
             f"{owner}.state_primal never reads data.weights, so it would ignore sample_weight. "
             f"Weight each point's cost, as in data.weights @ z."
         )
-    training.require_extras_read(owner)
+    if not form.states_rule:  # which may read the rest
+        training.labelled.require_extras_read(owner)
     return Statement(form, training, program, functions)
 
 
 def _require_function(program: Program, functions: list[LinkedFunction], owner: str) -> None:
     """Raise unless the variables that predict are the ones that the statement optimises."""
-    f, own = functions[0], {v.name(): v for g in functions for v in (g.values, g.w, g.b)}
+    f, own = functions[0], {v.name(): v for g in functions for v in (g.variable, g.w, g.b)}
     foreign = [name for name, v in program.variables.items() if own.get(name, v) is not v]
-    if foreign or not any(v.name() in program.variables for v in (f.values, f.w)):
+    if foreign or not any(v.name() in program.variables for v in (f.variable, f.w)):
         cause = f"has a variable {foreign[0]!r} of its own" if foreign else "never uses f"
         raise ValueError(
             f"{owner}.state_primal {cause}, but it is f that predicts. Write f.w and f.b for the "
@@ -139,15 +153,15 @@ def _require_function(program: Program, functions: list[LinkedFunction], owner: 
         )
 
 
-def _counts_rows(program: Program, f: DecisionFunction) -> bool:
+def _counts_rows(program: Program, f: LinkedFunction) -> bool:
     """Whether a repeated row could matter, as it can't if each row only adds its own constraint."""
-    by_row = [v for v in program.problem.variables() if v.shape[:1] == f.y.shape]
+    by_row = [v for v in program.problem.variables() if v.shape[:1] == f.y.shape[:1]]
     parts = [program.objective.expr, *program.constraints.values()]
-    pooled = [part for part in parts if part.shape[:1] != f.y.shape]
-    return any(holds(part, v) for part in pooled for v in by_row if v is not f.w)
+    pooled = [part for part in parts if part.shape[:1] != f.y.shape[:1]]
+    return any(holds(part, v) for part in pooled for v in [*by_row, f.variable] if v is not f.w)
 
 
 def textbook_primal(form: Any, training: Training) -> Program:
     """The primal with f = Xw + b written out."""
-    admitted(form, training, to_solve=False)
-    return form.state_primal(training.data, training.decision_function())
+    training = admitted(form, training, to_solve=False).training
+    return form.whole_primal(training.labelled.data, training.decision_function())

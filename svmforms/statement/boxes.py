@@ -12,7 +12,7 @@ from svmforms.arrays import Array, either
 from svmforms.certificate.evidence import DATA
 from svmforms.data import Data
 from svmforms.precision.floats import U
-from svmforms.problems.lowerings import Dual, Lowering, Primal
+from svmforms.problems.lowerings import ANCHOR, Dual, Lowering, Primal
 from svmforms.problems.margin import MarginProblem
 from svmforms.statement.zones import Zone
 
@@ -99,7 +99,7 @@ class Box(ABC):
     def shortfall(self, solution: Any) -> Array:
         """m + ρ − s∘f for each row, at a ``Solution`` on the same points."""
         problem, data = self.problem, self.data
-        f = solution.fitted[solution.data.weights > 0]
+        f = solution.f[solution.data.weights > 0]
         if data.task == "unlabelled":  # its fitted values are measured from the boundary
             return -problem.signs * f
         targets = problem.targets * (1 if problem.budget is None else solution.level)
@@ -144,7 +144,8 @@ class LoweredBox(Box):
         return self.linear_multipliers(fit.alpha) | dict(self.lowering.multipliers(dual))
 
     def linear_multipliers(self, alpha: Array) -> Named:
-        return dict(zip(self.lowering.names, alpha, strict=True))
+        anchor = {ANCHOR: (self.problem.signs * alpha).sum()} if self.problem.b_price else {}
+        return dict(zip(self.lowering.names, alpha, strict=True)) | anchor
 
     def alpha(self, multipliers: Mapping[str, Any]) -> Array | None:
         names, net = self.lowering.names, self.lowering.net

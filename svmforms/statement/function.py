@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cached_property
 from typing import Any
 
@@ -27,9 +27,9 @@ def _constant(X: Matrix, name: str) -> cp.Constant:
 class DecisionFunction:
     """f(x) = w·φ(x) + b on the training points, as cvxpy expressions.
 
-    With a kernel, ``features`` is a factor of the Gram matrix. With several ``classes``, y holds
-    their indices, and w, b and the values have a column for each. ``beside`` makes the functions
-    that ``another`` asks for, whose variables carry their ``name``.
+    With a kernel, ``features`` is a factor of the Gram matrix. With several classes or targets,
+    w, b and the values have ``columns``, one for each. ``beside`` makes the functions of
+    ``another``, whose variables carry their ``name``. ``locate`` gives other points' features.
     """
 
     def __init__(
@@ -37,12 +37,14 @@ class DecisionFunction:
         features: Matrix,
         y: Array,
         *,
-        classes: int | None = None,
+        columns: int | None = None,
         name: str = "",
         beside: Callable[[str, Any, Any], DecisionFunction] | None = None,
+        locate: Callable[[Any], Matrix] | None = None,
     ) -> None:
-        self._features, self.y = features, y
-        self.columns = () if classes is None else (classes,)
+        self._features, self.y, self._locate = features, y, locate
+        self.point_sets: list[Any] = []  # what ``at`` was called with
+        self.columns = () if columns is None else (columns,)
         self.name, self.suffix, self._make = name, name and f"_{name}", beside
         self.requests: dict[str, tuple[Any, Any]] = {}  # the X and kernel of each further function
         self.w = cp.Variable((features.shape[1], *self.columns), name=f"w{self.suffix}")
@@ -74,16 +76,31 @@ class DecisionFunction:
     @cached_property
     def values(self) -> cp.Expression:
         """f(xᵢ) for each point."""
-        return _constant(self.features, f"X{self.suffix}") @ self.w + self._intercepts
+        return _constant(self.features, f"X{self.suffix}") @ self.w + self._intercepts(len(self.y))
 
-    @cached_property
-    def _intercepts(self) -> cp.Expression:
-        return cp.outer(cp.Constant(np.ones(len(self.y))), self.b) if self.columns else self.b
+    def at(self, points: Any) -> cp.Expression:
+        """f at other points than the rows of X, such as unlabelled ones, with any kernel.
+
+        They have the columns of X. With a kernel they can be support vectors too.
+        """
+        if not any(points is known for known in self.point_sets):
+            self.point_sets.append(points)
+        return self._at(points, [points is known for known in self.point_sets].index(True))
+
+    def _at(self, points: Any, number: int) -> cp.Expression:
+        if self._locate is None:
+            raise ValueError("Only the f that a formulation is given has values at other points.")
+        features = self._locate(points)
+        matrix = _constant(features, f"U{number + 1 if number else ''}{self.suffix}")
+        return matrix @ self.w + self._intercepts(features.shape[0])
+
+    def _intercepts(self, count: int) -> cp.Expression:
+        return cp.outer(cp.Constant(np.ones(count)), self.b) if self.columns else self.b
 
     @cached_property
     def margins(self) -> cp.Expression:
         """yᵢ f(xᵢ) for each point. With several classes, its own class's f less each class's."""
-        if self.columns:
+        if self.columns and self.y.ndim == 1:
             own = self.values[np.arange(len(self.y)), self.y]
             return cp.outer(own, np.ones(self.columns)) - self.values
         return cp.multiply(cp.Constant(self.y, name="y"), self.values)
@@ -104,25 +121,32 @@ class FeaturesNeeded(Exception):
 
 
 class LinkedFunction(DecisionFunction):
-    """A function whose ``values`` are variables, which the caller ties to w and b.
+    """A function whose values are a ``variable``, which the caller ties to w and b.
 
     The multiplier of that tie is each point's pull on f, whatever form the statement takes. Unless
     it is ``explicit``, a kernel gets no ``space`` of features. Only the length of its w matters
-    then, so w is given any ``dimension``.
+    then, so w is given any dimension, or the one in ``sizes`` for its name.
+
+    Points of ``at`` that the training does not hold yet are noted as ``lacking``.
     """
 
     def __init__(
-        self, training: Any, explicit: bool, name: str = "", dimension: int | None = None
+        self, training: Any, explicit: bool, name: str = "", sizes: Mapping[str, int] | None = None
     ) -> None:
-        self.training, self.explicit = training, explicit
+        self.training, self.explicit, self.sizes = training, explicit, sizes or {}
         self.made: list[LinkedFunction] = []
-        known = (explicit or training.space.explicit) and not dimension
+        self.lacking: list[Matrix] = []
+        known = (explicit or training.space.explicit) and name not in self.sizes
         self.space = training.features(centred=False) if known else None
-        size = self.space.size if self.space else dimension or max(training.given.n, FEWEST)
-        super().__init__(np.empty((0, size)), training.data.y, classes=training.classes, name=name)
+        size = (
+            self.space.size if self.space else self.sizes.get(name, max(training.given.n, FEWEST))
+        )
+        y = training.labelled.data.y
+        super().__init__(np.empty((0, size)), y, columns=training.columns, name=name)
 
     def _beside(self, name: str, X: Any, kernel: Any) -> DecisionFunction:
-        self.made.append(LinkedFunction(self.training.beside(X, kernel), self.explicit, name))
+        training = self.training.beside(X, kernel)
+        self.made.append(LinkedFunction(training, self.explicit, name, self.sizes))
         return self.made[-1]
 
     @property
@@ -134,19 +158,31 @@ class LinkedFunction(DecisionFunction):
     def features(self) -> Matrix:
         if self.space is None:
             raise FeaturesNeeded
-        return self.training.matrix(centred=False)
+        return self.training.own(self.training.matrix(centred=False))
+
+    @cached_property
+    def variable(self) -> cp.Variable:
+        """f at the rows, and then at any other points."""
+        return cp.Variable((self.training.data.N, *self.columns), name=f"f{self.suffix}")
 
     @cached_property
     def values(self) -> cp.Expression:
-        return cp.Variable((len(self.y), *self.columns), name=f"f{self.suffix}")
+        return self.training.own(self.variable)
+
+    def _at(self, points: Any, number: int) -> cp.Expression:
+        points = self.training.read_points(points)
+        if (rows := self.training.place(points)) is not None:
+            return self.variable[rows]
+        self.lacking.append(points)
+        return cp.Variable((points.shape[0], *self.columns))
 
     def written_out(self, C: Matrix) -> cp.Expression | None:
         """C @ w in terms of the values, if C is rows of the features, each times ±1."""
         if self.space is None or C.ndim != 2 or not self.space.kernel.explicit:
             return None
-        X, product = self.features, self.values - self._intercepts
+        X, product = self.features, self.values - self._intercepts(len(self.y))
         if C.shape == X.shape:
-            for signs in np.ones(len(self.y)), self.y, -self.y:
+            for signs in [np.ones(len(self.y)), self.y, -self.y][: 3 if self.y.ndim == 1 else 1]:
                 if not abs(X * signs[:, None] - C).max():
                     return cp.multiply(signs[:, None] if self.columns else signs, product)
         both = sparse.vstack([X, sparse.csr_array(C)], "csr") if sparse.issparse(X) else None
@@ -159,6 +195,7 @@ class LinkedFunction(DecisionFunction):
 class Gram:
     """What a dual needs of v = Σ cᵢ φ(xᵢ), for coefficients c such as α∘y, as cvxpy expressions.
 
+    If the primal uses ``f.at``, c has an entry for each of those points after those of the rows.
     It is given a way to get the features, and K if they are implicit.
     """
 

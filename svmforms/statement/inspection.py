@@ -49,16 +49,22 @@ def approximation(program: Program) -> str | None:
     return None
 
 
-def require_convex(program: Program, owner: str) -> None:
-    """Raise, naming the innermost term at fault, unless cvxpy's rules prove the problem convex."""
+def require_convex(program: Program, owner: str, integers: bool = False) -> None:
+    """Raise, naming the innermost term at fault, unless cvxpy's rules prove the problem convex.
+
+    With ``integers``, it need only be convex once its whole-number variables are relaxed.
+    """
     if not isinstance(program, Program):
         raise TypeError(
             f"{owner} must return sf.Program(objective, name=constraint, ...), not {program!r}."
         )
     names = Counter(variable.name() for variable in program.problem.variables())
     for variable in program.problem.variables():
-        if variable.attributes["boolean"] or variable.attributes["integer"]:
-            raise ValueError(f"{owner} is not convex: the variable {variable} takes whole values.")
+        if (variable.attributes["boolean"] or variable.attributes["integer"]) and not integers:
+            raise ValueError(
+                f"{owner} is not convex: the variable {variable} takes whole values, so no dual "
+                f"can prove an optimum. form.primal(X, y).problem hands it to an integer solver."
+            )
         if variable.is_complex():
             raise ValueError(f"{owner} has the complex variable {variable}. Use two real ones.")
         if names[variable.name()] > 1:

@@ -1,4 +1,4 @@
-"""What a statement does with b, which decides whether f alone can predict."""
+"""What a statement does with b: its sign, and the shifts that change nothing."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ def require_own_sign(standard: StandardForm, statement: Statement) -> None:
     """Raise if Xw, written out, comes with another multiple of b than f's."""
     A, f = standard.program.A, statement.functions[0]
     of_f, of_b = np.zeros((2, A.shape[1]))
-    of_f[: f.values.size], of_b[standard.span(f.b.name())] = 1, 1
+    of_f[: f.variable.size], of_b[standard.span(f.b.name())] = 1, 1
     along, own, size = A @ of_f, A @ of_b, CANCELLED * (abs(A) @ (of_f + of_b))
     if ((np.abs(along) > size) & (np.abs(own) > size) & (np.abs(own + along) > size)).any():
         raise ValueError(
@@ -79,41 +79,3 @@ def _moved(M: Matrix, group: Array, count: int) -> Matrix:
     if count > 8:
         return sparse.csr_array((entries, (rows, columns)), (M.shape[0], count))
     return np.bincount(rows * count + columns, entries, M.shape[0] * count).reshape(-1, count)
-
-
-def slack_values(standard: StandardForm, statement: Statement) -> list[Array]:
-    """The columns of each further function that is a slack, as its values' price shows."""
-    spans = [standard.span(g.values.name()) for g in statement.functions[1:]]
-    return [span for span in spans if (standard.program.q[span] > 0).all()]
-
-
-def missing_from_f(
-    elimination: Elimination, standard: StandardForm, statement: Statement, shared: Array
-) -> str | None:
-    """What the statement adds to f in its losses, so that f alone is not the score it trained."""
-    R, f, N = elimination.saddle.R, statement.functions[0], statement.training.data.N
-    own = [n for n, v in statement.program.variables.items() if v.size == 1 and n != f"var{v.id}"]
-    scalars = {name: standard.span(name)[0] for name in own}
-    scalars = {
-        n: j for n, j in scalars.items() if j >= standard.unknowns and j in elimination.shared
-    }
-    if f.columns or not (scalars or statement.functions[1:]):
-        return None
-
-    def change(columns: Array | slice | int) -> Array:
-        step = np.zeros(R.shape[1])
-        step[columns] = 1
-        return R @ step
-
-    along, slacks = change(slice(N)), [span[0] for span in slack_values(standard, statement)]
-    losses = (along != 0) & (elimination.saddle.lengths <= len(statement.functions) * 2 + 2)
-    for g in statement.functions[1:]:
-        span = standard.span(g.values.name())
-        if span[0] not in slacks and (change(span) * along > 0)[losses].any():
-            return f"the function {g.name!r}, which is decision_function(X, {g.name!r})"
-    for name, j in scalars.items():
-        place = int(np.searchsorted(elimination.shared, j))
-        ratios = change(place)[losses] / along[losses]
-        if len(ratios) and ratios[0] * shared[place] and np.allclose(ratios, ratios[0], 1e-12, 0):
-            return f"a multiple of the variable {name!r}, for which it could use f.b"
-    return None

@@ -23,13 +23,17 @@ def require_dataclass(kind: type) -> None:
 
 
 def as_call(form: Any) -> str:
-    """The call that makes the formulation, with the kernel last, and only if it is not linear."""
-    names = [f.name for f in fields(form) if f.name != "kernel"]
-    names += [] if form.kernel == Linear() else ["kernel"]
+    """The call that makes the formulation, without a linear kernel or a usual option."""
+    usual = [f.name for f in fields(form) if f.kw_only and _is(getattr(form, f.name), f.default)]
+    names = sorted((f.name for f in fields(form) if f.name not in usual), key="kernel".__eq__)
     values = [getattr(form, name) for name in names]
     values = [value.item() if isinstance(value, np.generic) else value for value in values]
     shown = (f"{name}={value!r}" for name, value in zip(names, values, strict=True))
     return f"{type(form).__name__}({', '.join(shown)})"
+
+
+def _is(value: Any, default: Any) -> bool:
+    return isinstance(value, bool | Linear) and value == default
 
 
 def changed(value: Any, changes: Mapping[str, Any]) -> Any:

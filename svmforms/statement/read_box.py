@@ -93,7 +93,7 @@ class ReadBox(Box):
         several = (
             "a function for each class" if self.data.task == "multiclass" else "several functions"
         )
-        _need(self.reading.standard.values == N, several)
+        _need(self.reading.standard.values == N and self.data.y.ndim == 1, several)
         _need(not len(saddle.limits.z0), "a norm, or losses that are tied together")
         _need(len(saddle.q) <= self.b + 2, "further shared variables")
         P = self._curvature = saddle.P.diagonal()[N : self.b + 1]
@@ -298,4 +298,6 @@ def box_of(form: Any, given: Data) -> Box:
     if lowering := form._lowering(data):
         return LoweredBox(lowering, data)
     _need(given.X is not None, "points that were not kept")
-    return ReadBox(Reading.of(admitted(form, Training.of(given, form.kernel))))
+    statement = admitted(form, Training.of(given, form.kernel))
+    _need(statement.training.labelled is statement.training, "f at other points")
+    return ReadBox(Reading.of(statement))

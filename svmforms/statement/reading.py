@@ -13,7 +13,7 @@ from svmforms.arrays import Array, entry_rows, middle, offsets, row_lengths, usu
 from svmforms.problems.cone_program import ConeProgram
 from svmforms.problems.elimination import Elimination
 from svmforms.problems.tie import Link, Tie
-from svmforms.statement import intercepts
+from svmforms.statement import intercepts, other_parts
 from svmforms.statement.admission import Statement
 from svmforms.statement.inspection import require_semidefinite
 from svmforms.statement.standard_form import StandardForm
@@ -68,7 +68,7 @@ class Reading:
     def start(self) -> Array:
         """The ξ from which ``program`` measures."""
         f, start = self.statement.functions[0], np.zeros(len(self.standard.program.q))
-        start[: f.values.size] = start[self.standard.span(f.b.name())] = self.anchor
+        start[: f.variable.size] = start[self.standard.span(f.b.name())] = self.anchor
         return start
 
     @cached_property
@@ -96,8 +96,8 @@ class Reading:
         return Elimination(self.program, self.local, self.standard.values)
 
     def missing_from_f(self, shared: Array) -> str | None:
-        """What the losses add to f, at these values of the saddle's variables."""
-        return intercepts.missing_from_f(self.elimination, self.standard, self.statement, shared)
+        """What the model has besides f, at these values of the saddle's variables."""
+        return other_parts.missing_from_f(self.elimination, self.standard, self.statement, shared)
 
     def tie(self, centred: bool = True) -> Tie:
         """f = Xw + b for each column of each function. Without ``centred``, X keeps its offsets."""
@@ -151,4 +151,5 @@ def _inherit(owners: Array, keys: Array, found: Array) -> bool:
 def far_target(statement: Statement) -> float:
     """A middling target, if the targets lie far from zero."""
     data = statement.training.data
-    return middle(data.y) if data.task == "regression" and offsets(data.y[:, None])[0] else 0.0
+    one_target = data.task == "regression" and data.y.ndim == 1
+    return middle(data.y) if one_target and offsets(data.y[:, None])[0] else 0.0

@@ -55,7 +55,7 @@ class StandardForm:
     ) -> None:
         self.statement, self._functions, self.by_hand = statement, functions, False
         self.anchor, self.sign = anchor, -1 if isinstance(statement.objective, cp.Maximize) else 1
-        self.values = sum(f.values.size for f in functions)
+        self.values = sum(f.variable.size for f in functions)
         reader = self._reader = Reader(self._recognise, self.values, smooth)
         self._declare(reader)
         with np.errstate(all="ignore"):  # what is not finite is refused below
@@ -83,12 +83,12 @@ class StandardForm:
 
     def _declare(self, reader: Reader) -> None:
         """The functions' values first, then w and b for each of their columns."""
-        found = [(f.values, reader.new(f.values.size)) for f in self._functions]
+        found = [(f.variable, reader.new(f.variable.size)) for f in self._functions]
         for f in self._functions:
             table = reader.new(f.w.size + f.b.size).columns.reshape(f.b.size, -1)
             found += [(f.w, Affine.of(table[:, :-1].ravel())), (f.b, Affine.of(table[:, -1]))]
         for variable, x in found:
-            first = any(variable is own for f in self._functions[:1] for own in (f.values, f.b))
+            first = any(variable is own for f in self._functions[:1] for own in (f.variable, f.b))
             reader.bind(variable, x._replace(constant=x.constant + self.anchor * first))
             reader.variables[variable.name()] = x, variable.shape
         self.unknowns = reader.unknowns = reader.size

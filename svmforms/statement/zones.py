@@ -10,7 +10,7 @@ import numpy as np
 from svmforms.arrays import Array, entry_rows, middle, row_lengths, where
 from svmforms.data import Data
 from svmforms.problems.saddle import Saddle
-from svmforms.statement.intercepts import slack_values
+from svmforms.statement.other_parts import slack_values
 from svmforms.statement.reading import Reading
 
 MOST_POINTS = 3  # in one loss. A row with more is a constraint on a sum.
@@ -34,7 +34,8 @@ class Zone(NamedTuple):
     def around(cls, data: Data, f: Array, level: float, stated: bool = True) -> Zone:
         """The margin y·f ≥ level, or the tube |y − f| ≤ level."""
         if data.task == "regression":
-            return cls(data.y - f - level, f - data.y - level, level, stated)
+            r = (data.y - f).reshape(data.N, -1)
+            return cls(r.max(axis=1) - level, -r.min(axis=1) - level, level, stated)
         return cls(level - scores(data, f), np.full(data.N, -np.inf), level, stated)
 
     def nearest(self, y: Array, others: Array) -> Array:
@@ -90,7 +91,7 @@ class Edges(NamedTuple):
 def read_zone(reading: Reading, shared: Array) -> Zone:
     """The zone at the saddle's variables ``shared``."""
     statement, training = reading.statement, reading.statement.training
-    data, values = training.data, statement.functions[0].values
+    data, values = training.data, statement.functions[0].variable
     f = shared[: values.size].reshape(values.shape, order="F") + reading.anchor
     if data.task == "unlabelled":
         return Zone.around(data, f - statement.form.threshold(training.space.kernel, data.X), 0.0)
@@ -112,7 +113,7 @@ def read_zone(reading: Reading, shared: Array) -> Zone:
 def _edges(reading: Reading, shared: Array) -> Edges:
     saddle, standard = reading.elimination.saddle, reading.standard
     data = reading.statement.training.data
-    R, count = saddle.R, reading.statement.functions[0].values.size
+    R, count = saddle.R, reading.statement.functions[0].variable.size
     functions, rest = shared.copy(), shared.copy()
     functions[standard.unknowns :], rest[: standard.unknowns] = 0, 0
     for span in slack_values(standard, reading.statement):
@@ -127,8 +128,10 @@ def _edges(reading: Reading, shared: Array) -> Edges:
         own[entries] = np.linalg.norm((own + other + fixed)[entries], axis=1)[:, None]
         other[entries], fixed[entries], balls[entries] = other[head], fixed[head], True
     counted |= balls
-    if not counted[rows].all():
-        at, rows = np.arange(R.nnz)[at][counted[rows]], rows[counted[rows]]
+    # The points of f.at have no category, and their kinks say nothing of the margin.
+    wanted = counted[rows] & (R.indices[at] % data.N < reading.statement.training.labelled.data.N)
+    if not wanted.all():
+        at, rows = np.arange(R.nnz)[at][wanted], rows[wanted]
 
     points = R.indices[at] % data.N if count > data.N else R.indices[at]
     slopes, size = R.data[at], np.abs(R.data[at])

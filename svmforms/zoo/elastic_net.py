@@ -2,20 +2,21 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import cvxpy as cp
 import numpy as np
 
 from svmforms.data import Data
 from svmforms.errors import Interval, require
+from svmforms.formulations.intercept import OptionalIntercept
 from svmforms.formulations.tasks import Classification
 from svmforms.statement.function import DecisionFunction
 from svmforms.statement.program import Program
 
 
 @dataclass(frozen=True)
-class ElasticNetSVC(Classification):
+class ElasticNetSVC(OptionalIntercept, Classification):
     """Minimise λ₁‖w‖₁ + (λ₂/2)‖w‖² + Σz subject to y∘f ≥ 1 − z and z ≥ 0.
 
     Parameters
@@ -26,10 +27,13 @@ class ElasticNetSVC(Classification):
         λ₂, which makes correlated features share their weight.
     kernel
         ``Linear()`` or a ``FeatureMap``, since ‖w‖₁ needs coordinates.
+    intercept
+        Whether f has its b.
     """
 
     l1: float = 1.0
     l2: float = 1.0
+    intercept: bool = field(default=True, kw_only=True)
 
     def __post_init__(self) -> None:
         super().__post_init__()

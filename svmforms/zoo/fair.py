@@ -2,20 +2,21 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import cvxpy as cp
 import numpy as np
 
 from svmforms.data import Data
 from svmforms.errors import Interval, require
+from svmforms.formulations.intercept import OptionalIntercept
 from svmforms.formulations.tasks import Classification
 from svmforms.statement.function import DecisionFunction
 from svmforms.statement.program import Program
 
 
 @dataclass(frozen=True)
-class FairSVC(Classification):
+class FairSVC(OptionalIntercept, Classification):
     """C-SVC subject to |mean of f in a group − mean of f overall| ≤ bound, for every group.
 
     Call ``solve(X, y, group=g)`` with a label for each row. Prediction needs no groups. The
@@ -27,10 +28,13 @@ class FairSVC(Classification):
         The price of slack.
     bound
         The largest disparity allowed, in the units of f, in which the margin is at 1.
+    intercept
+        Whether f has its b.
     """
 
     C: float = 1.0
     bound: float = 0.1
+    intercept: bool = field(default=True, kw_only=True)
 
     def __post_init__(self) -> None:
         super().__post_init__()

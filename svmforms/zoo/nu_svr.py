@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import cvxpy as cp
 
 from svmforms.data import Data
 from svmforms.errors import Interval, require
+from svmforms.formulations.intercept import OptionalIntercept
 from svmforms.formulations.tasks import Regression
 from svmforms.statement.function import DecisionFunction
 from svmforms.statement.program import Program
 
 
 @dataclass(frozen=True)
-class NuSVR(Regression):
+class NuSVR(OptionalIntercept, Regression):
     """Minimise ½‖w‖² + C (νNε + Σ(u + l)) subject to y − f ≤ ε + u, f − y ≤ ε + l and u, l ≥ 0.
 
     For ν < 1 the optimal ε is never negative, so that needs no constraint.
@@ -26,10 +27,13 @@ class NuSVR(Regression):
     nu
         ν: at least the fraction of points outside the tube, and at most that of support vectors
         if ε > 0. For ν = 1, use ``EpsilonSVR`` with ε = 0.
+    intercept
+        Whether f has its b.
     """
 
     C: float = 1.0
     nu: float = 0.5
+    intercept: bool = field(default=True, kw_only=True)
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import cvxpy as cp
 
 from svmforms.data import Data
 from svmforms.errors import Interval, require
+from svmforms.formulations.intercept import OptionalIntercept
 from svmforms.formulations.tasks import Classification
 from svmforms.statement.function import DecisionFunction
 from svmforms.statement.program import Program
 
 
 @dataclass(frozen=True)
-class PinballSVC(Classification):
+class PinballSVC(OptionalIntercept, Classification):
     """Minimise ½‖w‖² + C Σ max(1 − m, τ(m − 1)), where m = y∘f.
 
     Safe points pay too, so the margin follows a quantile of each class and not its nearest points.
@@ -25,10 +26,13 @@ class PinballSVC(Classification):
         The price of the loss.
     tau
         τ, the slope on the safe side. α lies in [−τC, C], and τ = 0 gives C-SVC.
+    intercept
+        Whether f has its b.
     """
 
     C: float = 1.0
     tau: float = 0.5
+    intercept: bool = field(default=True, kw_only=True)
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import cvxpy as cp
 
 from svmforms.data import Data
 from svmforms.errors import Interval, require
+from svmforms.formulations.intercept import OptionalIntercept
 from svmforms.formulations.tasks import Regression
 from svmforms.statement.function import DecisionFunction
 from svmforms.statement.program import Program
 
 
 @dataclass(frozen=True)
-class QuantileRegression(Regression):
+class QuantileRegression(OptionalIntercept, Regression):
     """Minimise ½‖w‖² + C Σ(τu + (1 − τ)l) subject to y − f ≤ u, f − y ≤ l and u, l ≥ 0.
 
     The tube has no width: the ``margin`` points are those that f passes through.
@@ -25,10 +26,13 @@ class QuantileRegression(Regression):
         The price of the loss. A smaller C gives a flatter function.
     tau
         τ: at most this fraction of the points lies below f, and at most 1 − τ above it.
+    intercept
+        Whether f has its b.
     """
 
     C: float = 1.0
     tau: float = 0.5
+    intercept: bool = field(default=True, kw_only=True)
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -2,20 +2,21 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import cvxpy as cp
 import numpy as np
 
 from svmforms.data import Data
 from svmforms.errors import Interval, require
+from svmforms.formulations.intercept import OptionalIntercept
 from svmforms.formulations.tasks import Classification
 from svmforms.statement.function import DecisionFunction
 from svmforms.statement.program import Program
 
 
 @dataclass(frozen=True)
-class RobustSVC(Classification):
+class RobustSVC(OptionalIntercept, Classification):
     """Minimise ½‖w‖² + C Σz subject to y∘f − r‖w‖ ≥ 1 − z and z ≥ 0.
 
     The margin's edge is at y∘f = 1 + r‖w‖, where a point's whole ball clears y∘f = 1.
@@ -26,10 +27,13 @@ class RobustSVC(Classification):
         The price of slack.
     radius
         r, how far each point may be from where it was measured, in feature space.
+    intercept
+        Whether f has its b.
     """
 
     C: float = 1.0
     radius: float = 0.1
+    intercept: bool = field(default=True, kw_only=True)
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import cvxpy as cp
 
 from svmforms.data import Data
 from svmforms.errors import require
+from svmforms.formulations.intercept import OptionalIntercept
 from svmforms.formulations.tasks import Classification
 from svmforms.kernels import Kernel, Linear
 from svmforms.statement.function import DecisionFunction
@@ -15,7 +16,7 @@ from svmforms.statement.program import Program
 
 
 @dataclass(frozen=True)
-class SVMPlus(Classification):
+class SVMPlus(OptionalIntercept, Classification):
     """Minimise ½‖w‖² + (γ/2)‖w*‖² + C Σg subject to y∘f ≥ 1 − g and g ≥ 0.
 
     The slack g = w*·φ*(x*) + b* is a function of features x* that are known only in training. Call
@@ -29,11 +30,14 @@ class SVMPlus(Classification):
         γ. A larger one makes g flatter.
     privileged_kernel
         The kernel of g.
+    intercept
+        Whether f has its b.
     """
 
     C: float = 1.0
     gamma: float = 1.0
     privileged_kernel: Kernel = Linear()  # noqa: RUF009 (kernels are immutable)
+    intercept: bool = field(default=True, kw_only=True)
 
     def __post_init__(self) -> None:
         super().__post_init__()

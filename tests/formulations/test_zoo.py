@@ -21,6 +21,8 @@ QUERIES = np.random.default_rng(1).normal(size=(9, 3))
 PRIVILEGED = np.c_[y * X.sum(axis=1), target]
 GROUP = np.where(X[:, 0] > 0, "a", "b")
 CLASSES = np.array(["low", "mid", "high"])[np.digitize(target, [-0.5, 0.5])]
+RANKS = np.array([1, 2, 5, 9])[np.digitize(target, [-1, 0, 1])]
+PAIRS = np.argwhere(RANKS[:, None] > RANKS)[::7]
 TIGHT = {"tol_gap_abs": 1e-11, "tol_gap_rel": 1e-11, "tol_feas": 1e-11}
 BOXES = [zoo.LSSVM, zoo.PinballSVC, zoo.NuSVR, zoo.QuantileRegression, zoo.OneClassSVM, zoo.SVDD]
 kernels = pytest.mark.parametrize("kernel", [sf.Linear(), sf.RBF(0.4)], ids=repr)
@@ -28,7 +30,9 @@ kernels = pytest.mark.parametrize("kernel", [sf.Linear(), sf.RBF(0.4)], ids=repr
 
 def solve(form, X=X, weights=weights, **options):
     labels = {"regression": target, "multiclass": CLASSES, "unlabelled": None}.get(form.task, y)
+    labels = RANKS if isinstance(form, zoo.OrdinalSVM) else labels
     extra = {zoo.FairSVC: {"group": GROUP}, zoo.SVMPlus: {"privileged": PRIVILEGED}}
+    extra |= {zoo.RankSVM: {"pairs": PAIRS}, zoo.UniversumSVC: {"universum": QUERIES}}
     return form.solve(X, labels, weights, **extra.get(type(form), {}), **options)
 
 
@@ -255,7 +259,7 @@ def test_every_entry_reads_well(name):
     assert solution.proved and solution.kkt().ok and "certified optimal" in solution._repr_html_()
     assert len(table) == N and 0 <= solution.margin_width < np.inf
     if solution.data.task == "regression":
-        assert_allclose(table["f"], solution.predict(X + 2))
+        assert_allclose(table.get("predicted", table["f"]), solution.predict(X + 2))
     else:
         assert_array_equal(table["predicted"], solution.predict(X + 2))
 

@@ -76,6 +76,6 @@ def test_your_own_formulation_gets_sliders():
         flag: bool = False
 
     explorer = plot.explore(X, y, formulations=[Mine(bound=0.3)], group=np.arange(40) % 2)
-    assert list(explorer.formulation.sliders) == ["C", "bound", "flag"]
+    assert list(explorer.formulation.sliders) == ["C", "bound", "intercept", "flag"]
     explorer.formulation.sliders["flag"].value = True
     assert explorer.solution.formulation == Mine(bound=0.3, flag=True)

@@ -7,11 +7,12 @@ is not zero gives a point in both classes' convex hulls.
 from __future__ import annotations
 
 import numpy as np
-from scipy import linalg
+from scipy import linalg, sparse
 
-from svmforms.arrays import Array, dense
+from svmforms.arrays import Array, dense, shifted
 from svmforms.data import Data
 from svmforms.data.copies import Copies, row_ids
+from svmforms.kernels import Linear
 from svmforms.kernels.base import require_gram_fits
 from svmforms.problems import SparseLP
 from svmforms.problems.margin import margins
@@ -22,20 +23,20 @@ from svmforms.spaces import FeatureSpace, KernelSpace, Space
 LARGEST_FACTOR, LARGEST_RANK = 6000, 1000
 
 
-def overlap(data: Data, space: Space) -> Array:
+def overlap(data: Data, space: Space, intercept: bool = True) -> Array:
     """The optimal α, whose sum is B_min. It is all zeros exactly when the classes are separable."""
     if space.kernel.universal:
         return _shared_points(data)
     copies = Copies.among(data)
     if len(copies.first) < data.N:  # repeated rows make the program degenerate, and slow
-        return copies.shared(overlap(copies.merged(data), space.restrict(copies.first)))
+        return copies.shared(overlap(copies.merged(data), space.restrict(copies.first), intercept))
     if isinstance(space, KernelSpace):
         advice = "Use a sample of the rows."
         require_gram_fits(space.N, LARGEST_FACTOR, "Measuring the classes' overlap", advice)
         # Equal points must get equal features, which rounding in the factor would not give them.
         _, distinct, ids = np.unique(row_ids(data.X), return_index=True, return_inverse=True)
-        space = space.restrict(distinct).stored().factor(True, 4 * space.N).restrict(ids)
-        if space.size >= data.N - 1 and len(distinct) == data.N and space.X.any():
+        space = space.restrict(distinct).stored().factor(intercept, 4 * space.N).restrict(ids)
+        if space.size >= data.N - intercept and len(distinct) == data.N and space.X.any():
             return np.zeros(data.N)
         if space.size > LARGEST_RANK:
             raise ValueError(
@@ -44,6 +45,13 @@ def overlap(data: Data, space: Space) -> Array:
                 f"{LARGEST_RANK:,}. {advice}"
             )
     assert isinstance(space, FeatureSpace)
+    if not intercept:  # Σ αyφ(x) = 0 says that the points yφ(x) overlap the origin
+        X = sparse.csr_array(shifted(space.X, -space.origin)) * data.y[:, None]
+        X = sparse.vstack([X, sparse.csr_array((1, space.size))], "csr")
+        X, y = X if space.sparse else X.toarray(), np.append(np.ones(data.N), -1)
+        weights = np.append(data.weights, data.total_weight)
+        folded = FeatureSpace(Linear(), X, np.zeros(space.size))
+        return overlap(Data(X, y, weights), folded)[:-1]
     if data.N * space.size <= 5e6:
         basis = _orthonormal(dense(space.X), space.shares[:, None])
         if basis.shape[1] >= data.N - 1 and basis.any():  # the points are affinely independent
