@@ -56,6 +56,7 @@ from svmforms.kernels import (
 from svmforms.lagrangian import NotDerivableError
 from svmforms.multiclass import OneVsOne, OneVsRest
 from svmforms.rational import ExactSolution, NotRationalError
+from svmforms.sensitivity import derivative, leave_one_out
 from svmforms.solution import Solution
 from svmforms.solution.rules import NewRows, TrainedFunction
 from svmforms.statement.function import DecisionFunction, Gram
@@ -117,9 +118,11 @@ __all__ = [
     "check_dual",
     "compare",
     "datasets",
+    "derivative",
     "derive_dual",
     "equivalent",
     "equivalents",
+    "leave_one_out",
     "losses",
     "require",
     "sweep",

@@ -19,7 +19,8 @@ class Witness:
     point
         The common point, or None when the features are not explicit.
     positive, negative
-        Convex weights of length N, each zero outside its own class.
+        Convex weights of length N, each zero outside its own class. Without an intercept it is the
+        two together that add up to one, and there is no ``point``.
     """
 
     point: np.ndarray | None

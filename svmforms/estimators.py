@@ -3,27 +3,31 @@
 from __future__ import annotations
 
 from dataclasses import fields, is_dataclass
+from functools import partialmethod
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn import get_config
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.metrics import accuracy_score, r2_score
 from sklearn.utils import Tags
 from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
-from svmforms.analysis.trials import as_scikit_learn
-from svmforms.arrays import Array, Matrix
-from svmforms.data import read_labels, read_weights
+from svmforms.analysis.scoring import Fitted, as_scikit_learn, read_scorers, usual_scoring
+from svmforms.arrays import Array, Matrix, holds_objects
+from svmforms.data import read_labels, read_weights, require_aligned
 from svmforms.errors import NON_NEGATIVE, require
 from svmforms.formulations.base import Formulation
 from svmforms.formulations.c_svc import CSVC
 from svmforms.formulations.epsilon_svr import EpsilonSVR
+from svmforms.formulations.tasks import MultiRegression
 from svmforms.internals.of_sklearn import keep_requests
 from svmforms.kernels import RBF
 from svmforms.multiclass import MulticlassSolution, OneVsOne, Scheme
 from svmforms.multiclass.base import inner_formulation
+from svmforms.solution.rules import NewRows
 
 __all__ = ["SVMClassifier", "SVMRegressor"]
 
@@ -42,8 +46,10 @@ class _SVM(BaseEstimator):
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
-        # scikit-learn has just written one that takes only the names in fit's signature.
-        cls.set_fit_request = _SVM._request
+        # scikit-learn has just written ones that take only the names in the signature.
+        for method in ("fit", "predict", "decision_function", "score"):
+            if hasattr(cls, method):
+                setattr(cls, f"set_{method}_request", partialmethod(_SVM._request, method))
 
     @property
     def _form(self) -> Any:
@@ -62,7 +68,7 @@ class _SVM(BaseEstimator):
             self.formulation = self._form.with_params(**changes)
         return self
 
-    def _request(self, **requests: bool | str | None) -> Self:
+    def _request(self, method: str, /, **requests: bool | str | None) -> Self:
         """Ask meta-estimators for ``sample_weight`` or any extra array, as in ``cost=True``."""
         if not get_config()["enable_metadata_routing"]:
             raise RuntimeError(
@@ -71,7 +77,7 @@ class _SVM(BaseEstimator):
             )
         routing = self.get_metadata_routing()
         for name, alias in requests.items():
-            routing.fit.add_request(param=name, alias=alias)
+            getattr(routing, method).add_request(param=name, alias=alias)
         keep_requests(self, routing)
         return self
 
@@ -80,6 +86,7 @@ class _SVM(BaseEstimator):
         form = self._form
         tags.input_tags.sparse = True
         tags.input_tags.pairwise = hasattr(form, "kernel") and form.kernel.precomputed
+        tags.target_tags.multi_output = isinstance(form, MultiRegression)
         return tags
 
     def __sklearn_is_fitted__(self) -> bool:
@@ -109,7 +116,7 @@ class _SVM(BaseEstimator):
         values = np.array(read(solution))
         if solution.data.task == "multiclass":  # a column for each class
             return as_scikit_learn(np.atleast_2d(values)).T.reshape(-1, *values.shape[:-1])
-        return values[None] if solution.data.task == "classification" else values
+        return values[None] if solution.data.task == "classification" else values.T
 
     def _checked(self, X: Any, y: Any) -> tuple[Any, Array]:
         """X and y by scikit-learn's rules. A DataFrame stays one, so the solution has its names."""
@@ -121,16 +128,20 @@ class _SVM(BaseEstimator):
             )
         if hasattr(self, "solution_"):  # a fit that fails must not leave the last one behind
             del self.solution_
-        if y is None:
+        if y is None and getattr(form, "needs_y", True):
             raise ValueError(
                 f"{type(self).__name__} requires y to be passed, but the target y is None."
             )
         points = self._points(X, reset=True)
-        if not (type(y) is np.ndarray and y.ndim == 1):
+        as_it_is = y is None or isinstance(form, MultiRegression)
+        if not (as_it_is or (type(y) is np.ndarray and y.ndim == 1)):
             y = y if isinstance(y, list | tuple) and np.ndim(y) == 1 else column_or_1d(y, warn=True)
         return X if hasattr(X, "iloc") else points, y
 
     def _points(self, X: Any, reset: bool = False) -> Matrix:
+        objects = self._form.kernel.takes_objects
+        if objects and (holds_objects(X) if reset else self.solution_.data.objects):
+            return X
         clean = type(X) is np.ndarray and X.ndim == 2 and X.size > 0 and X.dtype.kind == "f"
         # Values are left to svmforms' own check, whose message names the rows and columns.
         return validate_data(
@@ -142,9 +153,28 @@ class _SVM(BaseEstimator):
             ensure_all_finite=False,
         )
 
-    def _values(self, X: Any) -> Array:
+    def _rows(self, X: Any, extra: dict[str, Any]) -> NewRows:
         check_is_fitted(self)
-        return self.solution_.decision_function(self._points(X))
+        self.solution_.require_whole_score()
+        for name, values in extra.items():
+            require_aligned(X, values, name)
+        return NewRows.of(self.solution_, self._points(X), extra)
+
+    def predict(self, X: Any, **extra: Any) -> Array:
+        """The prediction for each row of X, with their ``extra`` arrays if the rule reads any."""
+        rows = self._rows(X, extra)
+        return self.solution_.labels(rows)
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None, **extra: Any) -> float:
+        """Accuracy, R² or the formulation's own ``scoring``. An abstention counts as an error."""
+        rows = self._rows(X, extra)
+        solution, form = self.solution_, inner_formulation(self._form)
+        if form.scoring is None and not (form.states_prediction and solution.classes is not None):
+            metric = r2_score if solution.classes is None else accuracy_score
+            return float(metric(y, solution.labels(rows), sample_weight=sample_weight))
+        (scorer,) = read_scorers(usual_scoring(form)).values()
+        y = y if solution.classes is None else read_labels(y, rows.N)
+        return Fitted(solution.data, lambda: solution, rows).score(scorer, y, sample_weight)
 
 
 class SVMClassifier(ClassifierMixin, _SVM):
@@ -172,6 +202,7 @@ class SVMClassifier(ClassifierMixin, _SVM):
 
     _default = CSVC(kernel=RBF())
     _tasks = ("classification", "multiclass")
+    score = _SVM.score
 
     def __init__(
         self,
@@ -189,9 +220,9 @@ class SVMClassifier(ClassifierMixin, _SVM):
         self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, **extra: Any) -> Self:
-        """Solve. ``extra`` holds further per-sample arrays that the formulation reads."""
+        """Solve. ``extra`` holds the further arrays that the formulation reads."""
         X, y = self._checked(X, y)
-        labels = read_labels(y, X.shape[0])
+        labels = read_labels(y, X.shape[0] if hasattr(X, "shape") else len(X))
         if labels.dtype.kind not in "biuU" and not _whole(labels):
             check_classification_targets(labels)
         weights = self._weights(labels, read_weights(sample_weight, len(labels)))
@@ -220,14 +251,10 @@ class SVMClassifier(ClassifierMixin, _SVM):
             require(f"class_weight[{label!r}]", factor, NON_NEGATIVE)
         return weights * factors[codes]
 
-    def decision_function(self, X: Any) -> Array:
-        """f(x), which is positive for ``classes_[1]``; with more classes, a score for each."""
-        return as_scikit_learn(self._values(X))
-
-    def predict(self, X: Any) -> Array:
-        """The label for each row of X."""
-        check_is_fitted(self)
-        return self.solution_.predict(self._points(X))
+    def decision_function(self, X: Any, **extra: Any) -> Array:
+        """The score, which is positive for ``classes_[1]``; with more classes, one for each."""
+        rows = self._rows(X, extra)
+        return as_scikit_learn(self.solution_.scores(rows))
 
 
 class SVMRegressor(RegressorMixin, _SVM):
@@ -248,6 +275,7 @@ class SVMRegressor(RegressorMixin, _SVM):
 
     _default = EpsilonSVR(kernel=RBF())
     _tasks = ("regression",)
+    score = _SVM.score
 
     def __init__(
         self,
@@ -260,16 +288,12 @@ class SVMRegressor(RegressorMixin, _SVM):
         self.solver = solver
         self.tol = tol
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, **extra: Any) -> Self:
-        """Solve. ``extra`` holds further per-sample arrays that the formulation reads."""
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None, **extra: Any) -> Self:
+        """Solve. ``extra`` holds the further arrays that the formulation reads."""
         X, y = self._checked(X, y)
         options = {"solver": self.solver, "tol": self.tol, **extra}
         self.solution_ = self._form.solve(X, y, sample_weight, **options)
         return self
-
-    def predict(self, X: Any) -> Array:
-        """f(x) for each row of X."""
-        return self._values(X)
 
 
 def _nested(value: Any, prefix: str) -> dict[str, Any]:

@@ -16,8 +16,6 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 import numpy as np
 
 from svmforms.analysis.intervals import levels, mapped, plateau
-from svmforms.arrays import Matrix
-from svmforms.data import read_queries
 from svmforms.display import Table, Tabular
 from svmforms.errors import Interval, NotCertifiedError, NotSeparableError, ParameterRangeError
 from svmforms.formulations.base import Formulation
@@ -31,6 +29,7 @@ from svmforms.formulations.penalized import PenalizedSVC, PenalizedSVR
 from svmforms.losses import EpsilonInsensitive, Hinge
 from svmforms.runtime.threads import own_threads
 from svmforms.solution import Solution
+from svmforms.solution.points import training_points
 from svmforms.solving.options import Options
 from svmforms.solving.ranges import largest_budget
 from svmforms.statement.training import Training
@@ -150,7 +149,7 @@ def equivalents(solution: Solution, X: Any = None) -> Equivalents:
     if not solution.certified:
         raise ValueError("This solution is not certified optimal. Solve again without raw=True.")
     form, C = solution.formulation, _C(solution)
-    points = _points(solution, X)
+    points = training_points(solution, X)
     with own_threads():
         training = Training.of(replace(solution.data, X=points), form.kernel)
         find = _regressions if form.task == "regression" else _classifiers
@@ -188,21 +187,6 @@ def _confirmed(entry: Equivalent, solution: Solution, training: Training) -> Equ
             if np.allclose(other.fitted / other.level, f, SAME, SAME):
                 return entry._replace(formulation=form)
     return None
-
-
-def _points(solution: Solution, X: Any) -> Matrix:
-    """The training points: the solution's own copy, or X once a sample of it fits the solution."""
-    if X is None:
-        if solution.data.X is None:
-            raise ValueError("This solution keeps no copy of its training data. Pass it as X.")
-        return solution.X
-    points, fitted = read_queries(X, solution.n_features, solution.data.columns), solution.fitted
-    some = slice(None, None, 1 + len(fitted) // 100)
-    if points.shape[0] != len(fitted) or not np.allclose(
-        solution.predictor(points[some]), fitted[some], atol=1e-6 * np.abs(fitted).max()
-    ):
-        raise ValueError(f"X must be the {len(fitted)} rows that the solution was trained on.")
-    return points
 
 
 def _C(solution: Solution) -> float:

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Collection
+from dataclasses import replace
 from functools import cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from svmforms.analysis.folds import Folds
+from svmforms.analysis.scoring import Fitted
 from svmforms.arrays import Array, Matrix
 from svmforms.certificate import relative_gap
-from svmforms.data import Data
 from svmforms.errors import (
     IndefiniteKernelError,
     NotCertifiedError,
@@ -22,7 +22,7 @@ from svmforms.errors import (
 from svmforms.multiclass import Scheme, sharing
 from svmforms.predictors import Expansion
 from svmforms.runtime.threads import own_threads
-from svmforms.solution.labels import levelled, predicted
+from svmforms.solution.labels import levelled
 from svmforms.solvers import policy
 from svmforms.solving import search
 from svmforms.solving.answer import Answer
@@ -40,7 +40,7 @@ SCALAR_TASKS = ("classification", "regression")
 class Outcome(NamedTuple):
     """What one setting gave on one fold."""
 
-    score: float = np.nan
+    scores: tuple[float, ...] | float = np.nan
     gap: float = np.nan
     support: float = np.nan
     error: str | None = None
@@ -56,12 +56,20 @@ class Trial(NamedTuple):
     answer: Answer | None = None
 
 
-def solve_chain(folds: Folds, options: Options, item: tuple[int, list[Any]]) -> list[Outcome]:
+class Chain(NamedTuple):
+    """Formulations with the same kernel, their fold, and the extra arrays that they read."""
+
+    forms: list[Any]
+    fold: int
+    extras: Collection[str]
+
+
+def solve_chain(folds: Folds, options: Options, chain: Chain) -> list[Outcome]:
     """The outcome of each formulation on the fold, each solve starting from the one before."""
-    fold, forms = item
+    forms, fold, extras = chain
     with own_threads():
         try:
-            training = folds.training(forms[0], fold)
+            training = folds.training(forms[0], fold, extras)
         except UNSUITABLE as error:
             return [Outcome(error=str(error))] * len(forms)
         except ValueError as error:
@@ -78,13 +86,14 @@ def solve_chain(folds: Folds, options: Options, item: tuple[int, list[Any]]) -> 
             except UNSUITABLE as error:
                 notes = getattr(error, "__notes__", [])
                 outcomes[at] = Outcome(error=" ".join([str(error), *notes]))
-        points = folds.points(forms[0], fold, folds.splits[fold][1])
-        values = _values(training, trials, points)
+        rows = folds.test_rows(forms[0], fold, training.given.classes)
+        values = _values(training, trials, rows.X)
         for at, trial in trials.items():
-            fitted = Fitted(training.given, trial.solution, points, values.get(at))
-            score = folds.score(fitted, fold)
-            undefined = "The scorer gave NaN." if np.isnan(score) else None
-            outcomes[at] = Outcome(score, trial.gap, trial.support, undefined)
+            scores = folds.scores(
+                Fitted(training.given, trial.solution, rows, values.get(at)), fold
+            )
+            undefined = "The scorer gave NaN." if np.isnan(scores[0]) else None
+            outcomes[at] = Outcome(scores, trial.gap, trial.support, undefined)
     return outcomes
 
 
@@ -96,6 +105,8 @@ def _trial(form: Any, training: Training, options: Options, last: Trial | None) 
         if found is not None and (answer := found.answer) is not None:
             (f,), later = answer.functions, cache(partial(solution_of, answer, found.route, True))
             gap, support = relative_gap(*answer.objectives), int(np.count_nonzero(f.coef))
+            if form.states_rule or answer.statement.training is not training:
+                return Trial(gap, len(later().support), later, None, answer)
             return Trial(gap, support, later, (f.coef, f.predictor.b, tie_of(answer)), answer)
     start = last.solution() if last and not options.through_cvxpy else None
     solution: Any
@@ -105,10 +116,10 @@ def _trial(form: Any, training: Training, options: Options, last: Trial | None) 
         solution = form.solve_prepared(training, replace(options, warm_start=start))
     if not solution.certified and not options.raw:
         raise NotCertifiedError("The time limit passed before the solve was certified.", solution)
-    for part in getattr(solution, "parts", [solution]):
-        part.require_whole_score()
+    solution.require_whole_score()
     trial = Trial(solution.gap, len(solution.support), lambda: solution)
-    if form.task == "multiclass" or not isinstance(solution.predictor, Expansion):
+    one_function = form.task != "multiclass" and solution.f.ndim == 1
+    if not (one_function and solution.is_expansion and isinstance(solution.predictor, Expansion)):
         return trial
     return trial._replace(
         expansion=(solution.dual_coef[training.rows], solution.predictor.b, solution.tie)
@@ -123,44 +134,3 @@ def _values(training: Training, trials: dict[int, Trial], points: Matrix) -> dic
     coef, b, ties = (np.transpose(part) for part in zip(*found.values(), strict=True))
     values = training.space.predictor(coef, b)(points).T
     return dict(zip(found, map(levelled, values, ties), strict=True))
-
-
-@dataclass(frozen=True, eq=False)
-class Fitted:
-    """A solve as a scorer sees it, with its ``values`` at the test ``points`` if they are known."""
-
-    data: Data
-    solution: Callable[[], Any]
-    points: Matrix
-    values: Array | None
-
-    @property
-    def solution_(self) -> Any:
-        """The fold's certified solution."""
-        return self.solution()
-
-    @property
-    def classes_(self) -> Any:
-        """The labels in order."""
-        return self.data.classes
-
-    def decision_function(self, X: Matrix) -> Array:
-        """f, or with more than two classes a score for each."""
-        if X is self.points and self.values is not None:
-            return self.values
-        return as_scikit_learn(self.solution_.decision_function(X))
-
-    def predict(self, X: Matrix) -> Array:
-        """The labels or values predicted."""
-        return predicted(self.data, self.decision_function(X))
-
-    def __sklearn_tags__(self) -> Any:
-        from sklearn.utils import Tags, TargetTags
-
-        kind = "regressor" if self.data.task == "regression" else "classifier"
-        return Tags(estimator_type=kind, target_tags=TargetTags(required=True))
-
-
-def as_scikit_learn(scores: Array) -> Array:
-    """Decision values in scikit-learn's shape: two classes have one, positive for the second."""
-    return scores[:, 1] - scores[:, 0] if scores.shape[1:] == (2,) else scores

@@ -26,6 +26,19 @@ MEANINGS = {
         "violating": "outside the tube",
         "degenerate": "on the edge, with its multiplier at a bound",
     },
+    "ranks": {
+        "inside": "safely between its thresholds",
+        "margin": "on the margin's edge",
+        "violating": "past the margin's edge",
+        "misclassified": "predicted wrongly",
+        "degenerate": "on the edge, with its multiplier at a bound",
+    },
+    "pairs": {
+        "inside": "with all its pairs safe",
+        "margin": "with a pair on the margin's edge",
+        "violating": "with a pair past the margin's edge",
+        "degenerate": "on the edge, with a multiplier at a bound",
+    },
     "unlabelled": {
         "inside": "strictly inside the boundary",
         "margin": "on the boundary",

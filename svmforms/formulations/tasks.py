@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -30,20 +30,23 @@ class Classification(Formulation):
 
 
 class Regression(Formulation):
-    """A formulation for real targets."""
+    """A formulation for real targets. With ``needs_y = False``, a y that is left out is zeros."""
 
     task = "regression"
+    needs_y: ClassVar[bool] = True
 
     def width(self, solution: Solution) -> tuple[str, float]:
         return "tube width", 2 * solution.level
 
+    def read(self, X: Any, y: Any, sample_weight: Any, extra: Mapping[str, Any]) -> Data:
+        if y is None and not self.needs_y:
+            y = np.zeros(X.shape[0] if hasattr(X, "shape") else len(X))
+        kinds = {"objects": self.kernel.takes_objects, "several": isinstance(self, MultiRegression)}
+        return read_data(X, y, sample_weight, self.task, extra, **kinds)
+
 
 class MultiRegression(Regression):
     """A formulation for several real targets. y, ``f.w``, ``f.b`` and f have a column for each."""
-
-    def read(self, X: Any, y: Any, sample_weight: Any, extra: Mapping[str, Any]) -> Data:
-        objects = self.kernel.takes_objects
-        return read_data(X, y, sample_weight, self.task, extra, objects=objects, several=True)
 
 
 class Multiclass(Formulation):

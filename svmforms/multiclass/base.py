@@ -17,7 +17,6 @@ from svmforms.kernels import Kernel
 from svmforms.multiclass import sharing
 from svmforms.multiclass.parts import Deferred, Parts
 from svmforms.multiclass.solution import Block, MulticlassSolution
-from svmforms.predictors import LongExpansion
 from svmforms.runtime import jobs, progress
 from svmforms.runtime.threads import own_threads
 from svmforms.solution import Solution
@@ -74,6 +73,11 @@ class Scheme(ABC):
     def kernel(self) -> Kernel:
         """The kernel of every binary problem."""
         return self.formulation.kernel
+
+    @property
+    def scoring(self) -> Any:
+        """The formulation's own scorer for ``tune``, if it has one."""
+        return self.formulation.scoring
 
     def with_params(self, **changes: Any) -> Self:
         """A copy with some of the formulation's parameters changed, such as ``C=10``."""
@@ -143,10 +147,8 @@ class Scheme(ABC):
                     left, self._one_by_one(training, options, items, n_jobs, done), strict=True
                 )
         parts = Parts([found[j] for j in range(len(problems))])
-        if any(isinstance(found[j].predictor, LongExpansion) for j in left):
-            blocks = [Block(np.array([j]), each.predictor) for j, each in enumerate(parts)]
-        else:
-            blocks = self._blocks(training, parts.known)
+        shared = all(found[j].is_expansion for j in left)
+        blocks = self._blocks(training, parts.known) if shared else []
         return MulticlassSolution(self, parts, tuple(blocks), training.kept, training.given.n)
 
     def _one_by_one(

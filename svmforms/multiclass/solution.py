@@ -11,13 +11,14 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from svmforms.arrays import Array, Matrix, frozen, take
-from svmforms.data import Data, read_queries
+from svmforms.data import Data
 from svmforms.display import Table, Tabular, listed
 from svmforms.multiclass import sharing
 from svmforms.predictors import Predictor
 from svmforms.runtime.threads import spread
 from svmforms.solution import Solution
 from svmforms.solution.labels import levelled
+from svmforms.solution.rules import NewRows
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -45,6 +46,8 @@ class MulticlassSolution(Tabular):
         The scheme that was solved.
     parts
         The binary solutions in the order of ``keys``, without their own copies of X.
+    blocks
+        Functions that add up to every problem's f. Without any, each problem is asked in turn.
     data
         The weights and column names, and y as positions in ``classes``.
     """
@@ -136,33 +139,57 @@ class MulticlassSolution(Tabular):
         pairs = zip(self._sides, self._known, strict=True)
         return np.unique(np.concatenate([self._rows(s)[part.support] for s, part in pairs]))
 
-    def binary_decision_function(self, X: Any) -> Array:
-        """Each problem's own f(x): a row for each row of X, and a column for each of ``keys``."""
-        return self._by_rows(X, lambda f: f)
+    def binary_decision_function(self, X: Any, **extra: Any) -> Array:
+        """Each problem's own score: a row for each row of X, and a column for each of ``keys``."""
+        return self.binary_scores(NewRows.of(self, X, extra))
 
-    def decision_function(self, X: Any) -> Array:
+    def decision_function(self, X: Any, **extra: Any) -> Array:
         """A score for each row of X and each class. The largest is the prediction.
 
         Each f is first divided by its margin's ``level`` (1, M or ρ), to put them on one scale.
         """
+        return self.scores(NewRows.of(self, X, extra))
+
+    def predict(self, X: Any, **extra: Any) -> Array:
+        """The label with the largest ``decision_function``, for each row of X."""
+        return self.labels(NewRows.of(self, X, extra))
+
+    def binary_scores(self, rows: NewRows) -> Array:
+        """``binary_decision_function`` for checked rows."""
+        return self._by_rows(rows, lambda f: f)
+
+    def scores(self, rows: NewRows) -> Array:
+        """``decision_function`` for checked rows."""
+        self.require_whole_score()
         levels = np.array([part.level if part.level > 0 else 1.0 for part in self._known])
         tie, k = float((self._ties / levels).sum()), len(self.classes)
-        return self._by_rows(X, lambda f: levelled(self.formulation.scores(f / levels, k), tie))
+        return self._by_rows(rows, lambda f: levelled(self.formulation.scores(f / levels, k), tie))
+
+    def labels(self, rows: NewRows) -> Array:
+        """``predict`` for checked rows."""
+        if (form := self.formulation.formulation).states_prediction:
+            raise ValueError(
+                f"{type(form).__name__} has a state_prediction of its own for two classes, and "
+                f"{type(self.formulation).__name__} can only combine scores. Use "
+                f"decision_function, or each problem's own predict."
+            )
+        return self.classes[self.scores(rows).argmax(axis=1)]
+
+    def require_whole_score(self) -> None:
+        """Raise if f is not all of the model, and the formulation does not say how to predict."""
+        for part in self._known:
+            part.require_whole_score()
 
     @cached_property
     def _ties(self) -> Array:
         return np.array([part.tie for part in self._known])
 
-    def predict(self, X: Any) -> Array:
-        """The label with the largest ``decision_function``, for each row of X."""
-        for part in self._known:
-            part.require_whole_score()
-        return self.classes[self.decision_function(X).argmax(axis=1)]
-
-    def _by_rows(self, X: Any, finish: Any) -> Array:
-        points = read_queries(X, self.n_features, self.data.columns)
+    def _by_rows(self, rows: NewRows, finish: Any) -> Array:
+        if not self.blocks:
+            own = [part.scores(replace(rows, classes=part.classes)) for part in self.parts]
+            return finish(np.column_stack(own))
         step = max(1, min(QUERY_ROWS, QUERY_VALUES // len(self)))
-        done = spread(lambda part: finish(self._values(points[part])), points.shape[0], step)
+        done = spread(lambda part: finish(self._values(rows.X[part])), rows.N, step)
         return np.concatenate(done)
 
     def _values(self, points: Matrix) -> Array:

@@ -14,12 +14,16 @@ from matplotlib.axes import Axes
 
 from svmforms.arrays import Array
 from svmforms.certificate.categories import MEANINGS
+from svmforms.multiclass.base import inner_formulation
+from svmforms.plot import rules
 from svmforms.plot.canvas import BOUNDARY, EDGE, SLACK, Canvas, colour, plain, tint
-from svmforms.plot.cloud import Cloud, class_names, summary, training_points
+from svmforms.plot.cloud import Cloud, class_names, summary
 from svmforms.plot.contests import CATEGORIES, Contests
 from svmforms.plot.contours import draw_level, shade
 from svmforms.plot.scenes import Scene, require_plane, require_straight
 from svmforms.plot.views import Window, grid_steps, padded
+from svmforms.solution.points import training_points
+from svmforms.solution.rules import NewRows
 
 MOST_WORK = 4_000_000  # values of the contests' f that a grid may hold
 
@@ -32,24 +36,37 @@ def regions(
     slacks: bool | None,
     legend: bool,
     ax: Axes | None,
+    extra: Mapping[str, Any],
 ) -> Axes:
     """Where each class wins. With more than two features, each class's points by their margin."""
     X, data, contests = training_points(sol, X), sol.data, Contests.of(sol)
+    anywhere, form = rules.scores_anywhere(sol, X, extra), inner_formulation(sol.formulation)
     cloud = Cloud.labelled(data.y, class_names(sol.classes), data.weights)
-    f, y = contests.f(X[cloud.rows]), data.y[cloud.rows]
-    cloud = _marked(cloud, contests.ranks, contests.scores(f).argmax(axis=1) != y)
+    cloud = rules.among(cloud, sol, extra) if extra else cloud
+    drawn = NewRows(X[cloud.rows], data.extra.subset(cloud.rows), sol.classes)
+    f, y = contests.f(drawn), data.y[cloud.rows]
+    wrong = contests.scores(f).argmax(axis=1) != y
+    if form.states_prediction:
+        wrong = np.isin(cloud.rows, sol.categories.misclassified)
+    cloud = _marked(cloud, contests.ranks, wrong)
     margins = np.where(contests.signs[y] == 0, np.inf, contests.signs[y] * f)
-    w = contests.w if sol.n_features == 2 else None
+    w = contests.w if sol.n_features == 2 and not form.states_rule else None
     require_straight(slacks, w is not None)
-    if features is None and sol.n_features != 2:
+    if features is None and (sol.n_features != 2 or not anywhere):
         require_plane(others, None)
         return _strips(Canvas(ax), sol, cloud, margins.min(axis=1), legend)
 
-    scene = Scene.sliced(contests.f, X, cloud.rows, features, data.columns, data.weights)
+    def f_at(points: Array) -> Array:
+        return contests.f(NewRows.of(sol, points, extra))
+
+    scene = Scene.sliced(f_at, X, cloud.rows, features, data.columns, data.weights)
     assert scene.cut is not None
     canvas = Canvas(ax)
     cloud.draw(canvas, *scene.points.T)
-    _draw_winners(canvas, contests, scene, grid_steps(len(sol.support)))
+    if form.states_prediction:
+        rules.draw_predictions(canvas, sol, scene, sol.classes, extra)
+    else:
+        _draw_winners(canvas, contests, scene, grid_steps(len(sol.support)))
     scene.draw_others(canvas, others, data.columns)
     if w is not None:
         chosen = np.flatnonzero(cloud.with_slacks(bool(slacks)))
@@ -59,7 +76,9 @@ def regions(
         ends = scene.points[chosen] + shortfall[:, None] * steps[worst]
         canvas.segments(scene.points[chosen], ends, "largest slack", **SLACK)
     scene.window.apply(canvas.ax)
-    return canvas.finish(summary(sol, cloud) + scene.caveat, *scene.names, legend)
+    return canvas.finish(
+        summary(sol, cloud) + scene.caveat + rules.in_words(extra), *scene.names, legend
+    )
 
 
 def _marked(cloud: Cloud, ranks: Array, wrong: Array) -> Cloud:

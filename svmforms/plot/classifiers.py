@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,13 +11,16 @@ from matplotlib.axes import Axes
 
 from svmforms.arrays import Array
 from svmforms.multiclass import MulticlassSolution
-from svmforms.plot.canvas import BLUE, BOUNDARY, EDGE, GREEN, ORANGE, SLACK, Canvas, tint
+from svmforms.plot import rules
+from svmforms.plot.canvas import BLUE, BOUNDARY, EDGE, GREEN, GUIDE, ORANGE, SLACK, Canvas, tint
 from svmforms.plot.classes import regions
-from svmforms.plot.cloud import Cloud, require_solution, summary, task_of, training_points
+from svmforms.plot.cloud import Cloud, require_solution, summary, task_of
 from svmforms.plot.contours import draw_level, shade
+from svmforms.plot.regression import tube
 from svmforms.plot.scenes import Scene, require_plane, require_straight
 from svmforms.plot.views import grid_steps
 from svmforms.solution import Solution
+from svmforms.solution.points import training_points
 
 
 def boundary(
@@ -29,11 +33,13 @@ def boundary(
     width: bool = False,
     legend: bool = True,
     ax: Axes | None = None,
+    **extra: Any,
 ) -> Axes:
     """The boundary f = 0, the margins f = ±level, and the points by class and category.
 
     With more than two features, each point is drawn at its true distance from a linear boundary,
     or at its true f under a kernel. Multiclass points are drawn by class and least margin.
+    A formulation with a rule of its own is drawn by that rule.
 
     Parameters
     ----------
@@ -51,16 +57,27 @@ def boundary(
         for two classes in two or more features, if the violating points are few.
     width
         Mark the margin's width with an arrow. It needs a linear kernel.
+    **extra
+        One value for each extra array that the rule reads, such as ``task=1``. Without them, each
+        point is drawn at its own score.
     """
     if isinstance(sol, MulticlassSolution) or task_of(sol) == "multiclass":
         if width:
             raise ValueError("width=True is for two classes: with more, each pair has its own.")
-        return regions(sol, X, features, others or {}, slacks, legend, ax)
+        return regions(sol, X, features, others or {}, slacks, legend, ax, extra)
     require_solution(sol, "boundary")
-    if sol.data.task == "regression":
+    ranks = sol.categories.task == "ranks"
+    if sol.data.task == "regression" and sol.categories.task not in ("ranks", "pairs"):
+        sol.require_whole_score()
         raise ValueError("A regression has no boundary. Use plot.tube or plot.surface.")
-    cloud = Cloud.of(sol)
-    scene = Scene.of(sol, training_points(sol, X), cloud.rows, features)
+    X = training_points(sol, X)
+    anywhere = rules.scores_anywhere(sol, X, extra)
+    cloud = rules.among(Cloud.of(sol), sol, extra) if extra else Cloud.of(sol)
+    scene = Scene.of(sol, X, cloud.rows, features, extra if anywhere else None)
+    if ranks and scene.cut is None:
+        return tube(sol, X, legend=legend, ax=ax)
+    margins = sol.data.task != "regression" and rules.has_margins(sol)
+    scene = scene if margins else replace(scene, step=None)
     require_straight(slacks, scene.step is not None)
     require_plane(others, scene.cut)
     if width and not (scene.step is not None and scene.window.to_scale and sol.level > 0):
@@ -71,7 +88,13 @@ def boundary(
 
     canvas = Canvas(ax)
     cloud.draw(canvas, *scene.points.T)
-    _draw_regions(canvas, sol, scene)
+    if sol.formulation.states_prediction and scene.cut is not None:
+        labels = np.unique(sol.data.y) if ranks else sol.classes
+        rules.draw_predictions(canvas, sol, scene, [-1, 1] if labels is None else labels, extra)
+    elif sol.data.task == "regression":
+        _draw_order(canvas, sol, scene)
+    else:
+        _draw_regions(canvas, sol, scene, sol.level if margins else 0.0)
     scene.draw_others(canvas, others or {}, sol.data.columns)
     if scene.step is not None:
         chosen = cloud.with_slacks(slacks if sol.n_features > 1 else bool(slacks))
@@ -80,27 +103,38 @@ def boundary(
         canvas.segments(starts, starts + np.outer(shortfall, scene.step), "slack", **SLACK)
     if width:
         _draw_width(canvas, sol, scene)
-    if sol.n_features == 1:
+    if sol.n_features == 1 and anywhere:
         x = np.linspace(*scene.window.x, 400)
-        canvas.line(x, sol.decision_function(x), "f(x)", color=GREEN, linewidth=2)
+        canvas.line(x, sol.decision_function(x, **extra), "f(x)", color=GREEN, linewidth=2)
     scene.window.apply(canvas.ax)
     constant = "" if np.ptp(sol.fitted) > 1e-9 * sol.level else "\nf is constant: w = 0"
-    return canvas.finish(summary(sol, cloud) + scene.caveat + constant, *scene.names, legend)
+    title = summary(sol, cloud) + scene.caveat + rules.in_words(extra) + constant
+    return canvas.finish(title, *scene.names, legend)
 
 
-def _draw_regions(canvas: Canvas, sol: Solution, scene: Scene) -> None:
+def _draw_order(canvas: Canvas, sol: Solution, scene: Scene) -> None:
+    """Level curves of a ranking's f, which has no boundary."""
+    grid = scene.window.sample(scene.f, grid_steps(len(sol.support)))
+    levels = np.linspace(grid[2].min(), grid[2].max(), 8)[:-1]
+    for k, least in enumerate(levels):
+        shade(canvas, grid, least, tint(ORANGE, 0.07 * k), "region")
+    draw_level(canvas, grid, levels[1:].tolist(), GUIDE, "levels")
+    canvas.key("darker ranks first", color=tint(ORANGE, 0.42), linewidth=10)
+
+
+def _draw_regions(canvas: Canvas, sol: Solution, scene: Scene, level: float) -> None:
     steps = 2 if scene.step is not None else grid_steps(len(sol.support))
-    grid, level = scene.window.sample(scene.f, steps), sol.level
+    grid, f = scene.window.sample(scene.f, steps), "f" if sol.predicted is None else "score"
     two_sided = sol.data.task == "classification"
     negative = [(-np.inf, tint(BLUE, 0.16)), (-level, tint(BLUE, 0.05))] if two_sided else []
     positive = ORANGE if two_sided else BLUE
     for least, colour in [*negative, (0, tint(positive, 0.06)), (level, tint(positive, 0.2))]:
         shade(canvas, grid, least, colour, "region")
     if draw_level(canvas, grid, [0], BOUNDARY, "boundary"):
-        canvas.key("boundary", ", f = 0", **BOUNDARY)
+        canvas.key("boundary", f", {f} = 0", **BOUNDARY)
     edges = [-level, level] if two_sided else [level]
     if level > 0 and draw_level(canvas, grid, edges, EDGE, "margins"):
-        canvas.key("margins", f", f = {'±' * two_sided}{level:.3g}", **EDGE)
+        canvas.key("margins", f", {f} = {'±' * two_sided}{level:.3g}", **EDGE)
 
 
 def _draw_width(canvas: Canvas, sol: Solution, scene: Scene) -> None:

@@ -8,9 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from svmforms.arrays import Array, Matrix
-from svmforms.data import read_queries
-from svmforms.data.dataset import KEPT_ENTRIES
+from svmforms.arrays import Array
 from svmforms.multiclass import MulticlassSolution
 from svmforms.plot.canvas import GREY, INK, Canvas, colour, described, marker, tint
 from svmforms.solution import Solution
@@ -44,7 +42,8 @@ def require_one_function(sol: Any, function: str) -> None:
     """Raise unless ``sol`` is a Solution with a single f."""
     require_solution(sol, function)
     if sol.fitted.ndim > 1:
-        raise ValueError(f"plot.{function} draws one f, but this solution has one for each class.")
+        raise ValueError(f"plot.{function} draws one f, but this solution has several.")
+    sol.require_whole_score()
 
 
 def task_of(sol: Any) -> str | None:
@@ -63,34 +62,6 @@ def is_quantity(values: Array) -> bool:
     """Whether y's distinct values look like a regression's: fractions, or many numbers."""
     numeric = values.dtype.kind in "iuf" and len(values) > 2
     return numeric and (len(values) > MOST_NUMBERED or bool((values % 1).any()))
-
-
-def training_points(sol: Solution | MulticlassSolution, X: Any) -> Matrix:
-    """The Solution's own X, or the caller's once it has been seen to be the same."""
-    if X is None:
-        if sol.data.X is None:
-            raise ValueError(
-                f"A Solution keeps X only up to {KEPT_ENTRIES:,} entries. Pass the training "
-                f"points as X=."
-            )
-        return sol.data.X
-    X = read_queries(X, sol.n_features, sol.data.columns)
-    if X.shape[0] != sol.data.N or not _gives_fitted(sol, X):
-        raise ValueError(
-            f"X must be the {sol.data.N:,} training points, in the order in which they were "
-            f"solved, since the labels and categories are theirs."
-        )
-    return X
-
-
-def _gives_fitted(sol: Solution | MulticlassSolution, X: Matrix) -> bool:
-    """Whether f on some rows of X is what it was in training."""
-    rows = np.arange(sol.data.N)
-    if isinstance(sol, MulticlassSolution):
-        rows, sol = sol.rows(sol.keys()[0]), sol.parts[0]
-    probe = np.linspace(0, len(rows) - 1, 16).astype(int)
-    difference = sol.decision_function(X[rows[probe]]) - sol.fitted[probe]
-    return bool(np.abs(difference).max() <= 1e-3 * np.abs(sol.fitted).max())
 
 
 def heading(sol: Any) -> str:
@@ -144,6 +115,9 @@ class Cloud:
             groups, names = (sol.data.y > 0).astype(int), signed_names(sol.classes)
         elif sol.data.task == "multiclass":
             groups, names = sol.data.y, class_names(sol.classes)
+        elif sol.categories.task == "ranks":
+            ranks, groups = np.unique(sol.data.y, return_inverse=True)
+            names = [f"rank {rank:g}" for rank in ranks]
         categories = {
             name: (meaning, np.intersect1d(getattr(sol.categories, name), used))
             for name, meaning in sol.categories.meanings.items()

@@ -8,10 +8,11 @@ from functools import partial
 
 import numpy as np
 
-from svmforms.arrays import Array, Matrix
+from svmforms.arrays import Array
 from svmforms.kernels import Linear
 from svmforms.multiclass import MulticlassSolution
 from svmforms.solution import Solution
+from svmforms.solution.rules import NewRows
 
 CATEGORIES = ("inside", "margin", "violating")
 
@@ -23,7 +24,7 @@ class Contests:
     Attributes
     ----------
     f
-        From points to a column for each contest, scaled so that every margin is at ±1.
+        From rows to a column for each contest, scaled so that every margin is at ±1.
     scores
         From those columns to a column for each class, of which the largest wins.
     signs
@@ -34,7 +35,7 @@ class Contests:
         A row for each contest, if they are hyperplanes in the input space.
     """
 
-    f: Callable[[Matrix], Array]
+    f: Callable[[NewRows], Array]
     scores: Callable[[Array], Array]
     signs: Array
     ranks: Array
@@ -62,7 +63,7 @@ class Contests:
         if sol.formulation.kernel == Linear():
             w = np.array([part.w for part in sol.parts]) / levels[:, None]
         scores = partial(sol.formulation.scores, k=len(own))
-        return cls(lambda X: sol.binary_decision_function(X) / levels, scores, signs, ranks, w)
+        return cls(lambda rows: sol.binary_scores(rows) / levels, scores, signs, ranks, w)
 
     @classmethod
     def _joint(cls, sol: Solution) -> Contests:
@@ -73,7 +74,7 @@ class Contests:
         w = (sol.w @ scaled).T if sol.formulation.kernel == Linear() else None
         # A class's leads over all the others add up to k times its f, less a term that all share.
         return cls(
-            lambda X: sol.predictor(X) @ scaled, lambda f: f @ signs.T, signs, _ranks(sol), w
+            lambda rows: sol.scores(rows) @ scaled, lambda f: f @ signs.T, signs, _ranks(sol), w
         )
 
 

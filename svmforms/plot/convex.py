@@ -15,10 +15,11 @@ from svmforms.formulations.hard_margin import HardMargin
 from svmforms.formulations.nu_svc import NuSVC
 from svmforms.kernels import Linear
 from svmforms.plot.canvas import BOUNDARY, DASHES, INK, RED, STAR, Canvas, Style, colour
-from svmforms.plot.cloud import CROWD, Cloud, signed_names, training_points
+from svmforms.plot.cloud import CROWD, Cloud, signed_names
 from svmforms.plot.contours import draw_level
 from svmforms.plot.views import Window, along_normal, flat
 from svmforms.solution import Solution
+from svmforms.solution.points import training_points
 
 
 def hulls(

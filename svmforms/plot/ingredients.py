@@ -109,6 +109,10 @@ def architecture(sol: Solution, *, most: int = 5, ax: Axes | None = None) -> Axe
         How many units to draw: those with the largest coefficients.
     """
     require_one_function(sol, "architecture")
+    if sol.predicted is not None or sol.at_coef is not None:
+        raise ValueError(
+            f"{sol.formulation!r} has more than one sum over its rows, so no such picture."
+        )
     largest = sol.support[np.argsort(-np.abs(sol.dual_coef[sol.support]), kind="stable")]
     rows, hidden = np.sort(largest[:most]), max(len(largest) - most, 0)
     units = [(f"K(x{i}, x)".translate(SUBSCRIPTS), f"{sol.dual_coef[i]:+.3g}") for i in rows]

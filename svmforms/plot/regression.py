@@ -28,11 +28,12 @@ from svmforms.plot.cloud import (
     summary,
     support_count,
     thinned,
-    training_points,
 )
+from svmforms.plot.rules import scores_anywhere
 from svmforms.plot.scenes import Scene
 from svmforms.plot.views import Window, column_name, padded
 from svmforms.solution import Solution
+from svmforms.solution.points import training_points
 
 
 def tube(
@@ -40,6 +41,7 @@ def tube(
     X: Any = None,
     *,
     truth: Callable[[Array], Any] | None = None,
+    target: int = 0,
     slacks: bool | None = None,
     legend: bool = True,
     ax: Axes | None = None,
@@ -47,6 +49,7 @@ def tube(
     """The tube |y − f(x)| ≤ ε, with the support vectors on and outside it.
 
     With several features the horizontal axis is f(x), and the tube is a band about the diagonal.
+    A formulation with a rule of its own has its predictions drawn, and no tube.
 
     Parameters
     ----------
@@ -54,26 +57,44 @@ def tube(
         The training points, if they were too many for the solution to keep.
     truth
         With one feature: the true function, which is given a column of x values.
+    target
+        Of several targets, the one to draw.
     slacks
         Join each point outside the tube to its edge. By default this is done if they are few.
     """
     require_solution(sol, "tube")
     if sol.data.task != "regression":
         raise ValueError("Only a regression has a tube. Use plot.boundary for a classifier.")
-    cloud = Cloud.of(sol)
-    y, f = sol.data.y[cloud.rows], sol.fitted[cloud.rows]
-    if sol.n_features == 1:
-        x = dense(training_points(sol, X))[cloud.rows, 0]
+    sol.require_whole_score()
+    if sol.categories.task == "pairs" and not sol.data.y.any():
+        raise ValueError("A ranking without y has no tube. Use plot.boundary or plot.surface.")
+    if target not in range(count := sol.data.y.size // sol.data.N):
+        raise ValueError(f"target must be a column of y, from 0 to {count - 1}, not {target!r}.")
+
+    def column(values: Array) -> Array:
+        return values[:, target] if values.shape[1:] == (count,) else values
+
+    cloud, own = Cloud.of(sol), sol.predicted is not None
+    y, f = column(sol.data.y)[cloud.rows], column(sol.fitted)[cloud.rows]
+    X = training_points(sol, X) if sol.n_features == 1 else None
+    if X is not None and scores_anywhere(sol, X, {}):
+        x = dense(X)[cloud.rows, 0]
         line = np.union1d(np.linspace(*padded(x, 0.02), 500), x)
-        curve, name = sol.predictor(line[:, None]), column_name(sol.data.columns, 0)
+        curve, name = column(sol.predict(line[:, None])), column_name(sol.data.columns, 0)
     elif truth is not None:
         raise ValueError(f"truth= needs one feature, but there are {sol.n_features}.")
     else:
-        x, name = f, "fitted value f(x)"
-        line = curve = np.array(padded(f, 0.04))
+        x, name = f if f.ndim == 1 else column(sol.f)[cloud.rows], "fitted value f(x)"
+        line = curve = np.array(padded(x, 0.04))
+        if sol.predicted is not None:
+            order = np.argsort(x)
+            line, curve = x[order], column(sol.predicted)[cloud.rows][order]
 
-    canvas, level = Canvas(ax), sol.level
-    canvas.line(line, curve, "f(x)", gid="f", zorder=2.8, **BOUNDARY | {"linewidth": 1.8})
+    # The losses of pairs, or of several targets together, have no tube in y.
+    tubed = not own and sol.categories.task == "regression" and count == 1
+    canvas, level, style = Canvas(ax), sol.level * tubed, BOUNDARY | {"linewidth": 1.8}
+    style |= {"drawstyle": "steps-mid"} if sol.categories.task == "ranks" else {}
+    canvas.line(line, curve, "prediction" if own else "f(x)", gid="f", zorder=2.8, **style)
     if level > 0:
         canvas.ax.fill_between(line, curve - level, curve + level, color=tint(ORANGE, 0.25), lw=0)
         canvas.ax.plot(line, np.add.outer(curve, [-level, level]), gid="tube", **EDGE)
@@ -81,11 +102,13 @@ def tube(
     if truth is not None:
         canvas.line(line, np.ravel(truth(line[:, None])), "true function", **stroke(2))
     cloud.draw(canvas, x, y)
-    chosen = cloud.with_slacks(slacks)
-    edge = y - np.sign(y - f) * sol.slack[cloud.rows]
-    canvas.segments(np.c_[x, y][chosen], np.c_[x, edge][chosen], "slack", **SLACK)
+    if tubed:
+        chosen, edge = cloud.with_slacks(slacks), y - np.sign(y - f) * sol.slack[cloud.rows]
+        canvas.segments(np.c_[x, y][chosen], np.c_[x, edge][chosen], "slack", **SLACK)
     canvas.ax.set_xlim(line[0], line[-1])
-    return canvas.finish(summary(sol, cloud), name, "y", legend)
+    return canvas.finish(
+        summary(sol, cloud), name, "y" if count == 1 else f"target {target}", legend
+    )
 
 
 def surface(

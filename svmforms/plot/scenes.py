@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -43,28 +44,38 @@ class Scene:
     cut: Slice | None = None
 
     @classmethod
-    def of(cls, sol: Solution, X: Matrix, rows: Array, features: Any) -> Scene:
-        """The input space if it is a plane. Otherwise a view with each point at its true f."""
+    def of(
+        cls, sol: Solution, X: Matrix, rows: Array, features: Any, extra: Mapping[str, Any] | None
+    ) -> Scene:
+        """The input space if it is a plane. Otherwise a view with each point at its true f.
+
+        ``extra`` is what the score needs besides a point, or None if there is no such thing.
+        """
         n, columns, f = sol.n_features, sol.data.columns, sol.fitted[rows]
-        kernel = sol.formulation.kernel
-        linear = _is_hyperplane(sol, X)
-        if features is not None or (n == 2 and not kernel.precomputed):
-            step = sol.w / (sol.w @ sol.w) if linear and n == 2 else None
-            return cls.sliced(
-                sol.decision_function, X, rows, features, columns, sol.data.weights, step
+        linear, score = _is_hyperplane(sol, X), "f(x)" if sol.predicted is None else "score"
+        if extra is None and features is not None:
+            raise ValueError(
+                "features= needs a score at every point of their plane. If the rule reads extra "
+                "arrays, pass one value of each, such as task=1."
             )
-        if n == 1:
+        if extra is not None and (features is not None or n == 2):
+            step = sol.w / (sol.w @ sol.w) if linear and n == 2 else None
+            f_at = partial(sol.decision_function, **extra)
+            return cls.sliced(f_at, X, rows, features, columns, sol.data.weights, step)
+        if n == 1 and not sol.data.objects:
             points = np.c_[dense(X[rows]), f]
             window = Window.around(points, False, y=(-sol.level, sol.level))
-            names = (column_name(columns, 0), "f(x)")
+            names = (column_name(columns, 0), score)
             return cls(points, lambda P: P[:, 1], names, window, np.array([0.0, 1.0]))
         if linear:
             scale = float(np.linalg.norm(sol.w))
             across = principal(X[rows], 1, sol.w / scale)
             names = ("signed distance from the boundary", "principal direction along it")
+        elif sol.data.objects:
+            scale, across, names = 1.0, rows, (score, "row")
         else:
             scale, across = 1.0, principal(X[rows], 1)
-            names = ("f(x)", "first principal component")
+            names = (score, "first principal component")
         points = np.c_[f / scale, across]
         window = Window.around(points, linear, x=(-sol.level / scale, sol.level / scale))
         return cls(points, lambda P: scale * P[:, 0], names, window, np.array([1 / scale, 0]))
@@ -137,6 +148,8 @@ def _as_function(other: Any, columns: Any) -> Callable[[Array], Array]:
     if isinstance(other, tuple):
         w, b = other
         return lambda X: X @ np.ravel(w) + b
+    if isinstance(other, Solution):
+        other.require_whole_score()
     f = getattr(other, "decision_function", None) or (
         other if callable(other) else lambda X: 2.0 * (other.predict(X) == other.classes_[-1]) - 1
     )

@@ -27,6 +27,7 @@ from svmforms.plot.canvas import (
 )
 from svmforms.plot.cloud import require_result
 from svmforms.plot.views import scale_for
+from svmforms.solution import Solution
 
 MOST_NUMBERED = 10  # cells a side that have room for their values
 
@@ -178,23 +179,27 @@ def _title(tuning: Tuning) -> str:
     return f"{method}\nbest: {described(tuning.best.formulation)}"
 
 
-def roc(models: Any, X: Any, y: Any, *, legend: bool = True, ax: Axes | None = None) -> Axes:
+def roc(
+    models: Any, X: Any, y: Any, *, legend: bool = True, ax: Axes | None = None, **extra: Any
+) -> Axes:
     """ROC curves on (X, y), by scikit-learn's ``RocCurveDisplay``. The later label is positive.
 
     Parameters
     ----------
     models
         A solution, or a dictionary by name of solutions and fitted scikit-learn classifiers.
+    **extra
+        The rows' extra arrays, for the solutions whose score reads them.
     """
     from sklearn.metrics import RocCurveDisplay
 
     if not isinstance(models, Mapping):
         models = {described(getattr(models, "formulation", models)): models}
-    y = read_labels(y, np.shape(X)[0])
+    y = read_labels(y, X.shape[0] if hasattr(X, "shape") else len(X))
     classes = np.unique(y).tolist()
     if len(classes) != 2:
         raise ValueError(f"A ROC curve needs two classes, but y has {len(classes)}.")
-    scores = [_positive_scores(name, model, X, classes) for name, model in models.items()]
+    scores = [_positive_scores(name, model, X, classes, extra) for name, model in models.items()]
     canvas = Canvas(ax)
     for k, name in enumerate(models):
         shown = RocCurveDisplay.from_predictions(y == classes[1], scores[k], ax=canvas.ax)
@@ -206,9 +211,15 @@ def roc(models: Any, X: Any, y: Any, *, legend: bool = True, ax: Axes | None = N
     return canvas.finish(title, "false positive rate", "true positive rate", legend)
 
 
-def _positive_scores(name: Any, model: Any, X: Any, classes: list[Any]) -> Array:
+def _positive_scores(
+    name: Any, model: Any, X: Any, classes: list[Any], extra: Mapping[str, Any]
+) -> Array:
     known = np.ravel(getattr(model, "classes_", getattr(model, "classes", ()))).tolist()
     if known != classes:
         raise ValueError(f"{name} must be a classifier fitted on y's classes, which are {classes}.")
+    if isinstance(model, Solution):
+        model.require_whole_score()
     scores = getattr(model, "decision_function", None) or model.predict_proba
-    return scores(X).reshape(np.shape(X)[0], -1)[:, -1]
+    own = model.data.extra if isinstance(model, Solution) else ()
+    found = scores(X, **{k: v for k, v in extra.items() if k in own})
+    return found.reshape(len(found), -1)[:, -1]

@@ -10,10 +10,11 @@ from matplotlib.axes import Axes
 
 from svmforms.arrays import Array
 from svmforms.plot.canvas import EDGE, GREY, GUIDE, STAR, Canvas, stroke, tint
-from svmforms.plot.cloud import Cloud, heading, pulls, require_solution, training_points
+from svmforms.plot.cloud import Cloud, heading, pulls, require_solution
 from svmforms.plot.views import padded
 from svmforms.problems.margin import MarginProblem
 from svmforms.solution import Solution, least_margins
+from svmforms.solution.points import training_points
 from svmforms.statement.boxes import Box
 from svmforms.statement.read_box import NoBox, box_of
 
@@ -83,9 +84,13 @@ def kkt(sol: Solution, X: Any = None, *, legend: bool = True, ax: Axes | None = 
     pass ``X`` if the solution has not kept it.
     """
     require_solution(sol, "kkt")
+    sol.require_whole_score()
+    if sol.data.y.ndim > 1:
+        raise ValueError("plot.kkt draws one residual a point, but y has several. See sol.kkt().")
     cloud, rows, data = Cloud.of(sol), Rows.of(sol, X), sol.data
     regression, weights = data.task == "regression", data.weights[cloud.used]
-    x = (data.y - sol.fitted if regression else least_margins(data.y, sol.fitted))[cloud.used]
+    f = sol.fitted if rows is None and sol.fitted.shape == sol.f.shape else sol.f
+    x = (data.y - f if regression else least_margins(data.y, f))[cloud.used]
     if rows is None:
         alpha, name = pulls(sol)[cloud.used], "signed coefficient in f"
     else:
@@ -159,7 +164,7 @@ def weak_duality(
     problem, alpha = rows.problem, rows.alpha
     penalty, t = problem.lam * sol.norm**2 / 2, np.arange(201) / 100
     primal = t**2 * penalty
-    signed_f = problem.signs * sol.fitted[sol.data.weights > 0]
+    signed_f = problem.signs * sol.f[sol.data.weights > 0]
     for k, scale in enumerate(t):
         shortfall = rows.shortfall + (1 - scale) * signed_f
         shortfall[np.abs(shortfall) < 1e-9 * np.abs(problem.targets).max()] = 0

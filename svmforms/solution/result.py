@@ -16,7 +16,7 @@ from svmforms.data import Data
 from svmforms.data.dataset import KEPT_ENTRIES
 from svmforms.display import Table, Tabular
 from svmforms.errors import require
-from svmforms.predictors import Predictor
+from svmforms.predictors import LongExpansion, Predictor
 from svmforms.route import Route
 from svmforms.solution import rules
 from svmforms.solution.labels import as_labels
@@ -180,6 +180,12 @@ class Solution(Tabular):
         """
         return rational.exact(self)
 
+    @property
+    def is_expansion(self) -> bool:
+        """Whether the score is f, which the rows' ``dual_coef`` and b, or else w and b, give."""
+        plain = self.at_coef is None and not self.formulation.states_rule
+        return plain and not isinstance(self.predictor, LongExpansion)
+
     def further(self, name: str) -> Further:
         """The function that was made by ``f.another(name)``."""
         if name not in self.functions:
@@ -199,7 +205,7 @@ class Solution(Tabular):
         """
         if name is not None:
             return self.further(name)(X)
-        return rules.scores(self, NewRows.of(self, X, extra))
+        return self.scores(NewRows.of(self, X, extra))
 
     def predict(self, X: Any, **extra: Any) -> Array:
         """The label for each row, where a score of 0 gives the second class; or the score itself.
@@ -208,6 +214,10 @@ class Solution(Tabular):
         ``state_prediction`` comes before all that, and gives None where it abstains.
         """
         return self.labels(NewRows.of(self, X, extra))
+
+    def scores(self, rows: NewRows) -> Array:
+        """``decision_function`` for checked rows."""
+        return rules.scores(self, rows)
 
     def labels(self, rows: NewRows) -> Array:
         """``predict`` for checked rows."""

@@ -72,6 +72,7 @@ class TrainedFunction:
     """
 
     def __init__(self, solution: Any, X: Matrix, name: str = "") -> None:
+        self._others: dict[str, TrainedFunction] = {}
         self._solution, self._X, self._name = solution, X, name
         self.variables, self._suffix = solution.variables, name and f"_{name}"
 
@@ -109,12 +110,14 @@ class TrainedFunction:
 
     def another(self, name: str, X: Any = None) -> TrainedFunction:
         """The function that the statement made by this name. One on other features needs them."""
-        if X is None and not self._solution.further(name).on_X:
+        if X is not None:
+            return TrainedFunction(self._solution, X, name)
+        if not self._solution.further(name).on_X:
             raise ValueError(
                 f"The function {name!r} was trained on features of its own. Pass those of the new "
                 f"rows, as in f.another({name!r}, data.extra[...])."
             )
-        return TrainedFunction(self._solution, self._X if X is None else X, name)
+        return self._others.setdefault(name, TrainedFunction(self._solution, self._X, name))
 
 
 def no_rule(form: Any, missing: str) -> str:
@@ -129,18 +132,26 @@ def applied(solution: Any, given: Data) -> Any:
     """The solution with the formulation's own rule applied to the rows that it was ``given``."""
     rows, variables = NewRows.among(given), Named({**solution.variables, "f": solution.fitted})
     solution = replace(solution, variables=variables)
-    fitted, predicted = scores(solution, rows), predictions(solution, rows)
+    f = TrainedFunction(solution, rows.X)
+    f.values = solution.fitted
+    fitted, predicted = scores(solution, rows, f), predictions(solution, rows, f)
     categories = solution.categories
-    if given.classes is not None:
+    cuts = given.task == "regression" and solution.formulation.states_prediction
+    if cuts and predicted.shape == (given.N,) and np.isin(predicted, given.y).all():
+        wrong = predicted != given.y
+        categories = replace(categories, misclassified=np.flatnonzero(wrong), task="ranks")
+    elif given.classes is not None:
         wrong = (predicted != given.y) & ~abstains(given, predicted)
         categories = replace(categories, misclassified=np.flatnonzero(wrong))
     return replace(solution, fitted=fitted, predicted=frozen(predicted), categories=categories)
 
 
-def scores(solution: Any, rows: NewRows) -> Array:
+def scores(solution: Any, rows: NewRows, f: TrainedFunction | None = None) -> Array:
     """The formulation's ``state_score`` at these rows."""
     form, data = solution.formulation, solution.data
-    found = _checked(form.state_score(rows, TrainedFunction(solution, rows.X)), rows, "state_score")
+    found = _checked(
+        form.state_score(rows, f or TrainedFunction(solution, rows.X)), rows, "state_score"
+    )
     several = data.task == "multiclass"
     if data.task != "regression" and found.shape[1:] != ((len(data.classes),) if several else ()):
         wanted = "a column for each class" if several else "one number for each row"
@@ -148,10 +159,10 @@ def scores(solution: Any, rows: NewRows) -> Array:
     return found
 
 
-def predictions(solution: Any, rows: NewRows) -> Array:
+def predictions(solution: Any, rows: NewRows, f: TrainedFunction | None = None) -> Array:
     """The formulation's ``state_prediction`` at these rows, in the terms of the statement's y."""
     form, data = solution.formulation, solution.data
-    found = form.state_prediction(rows, TrainedFunction(solution, rows.X))
+    found = form.state_prediction(rows, f or TrainedFunction(solution, rows.X))
     if data.task == "regression":
         return _checked(found, rows, "state_prediction")
     several = data.task == "multiclass"

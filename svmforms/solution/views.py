@@ -26,7 +26,7 @@ def summary(solution: Any) -> Table:
     rows.append((band, f"{width:.6g}"))
     rows.append(("support vectors", f"{len(solution.support)} of {solution.data.N}"))
     meanings = solution.categories.meanings
-    if solution.classes is not None:
+    if "misclassified" in meanings:
         del meanings["degenerate"]
     for name, meaning in meanings.items():
         rows.append((name, f"{len(getattr(solution.categories, name))} ({meaning})"))

@@ -50,14 +50,14 @@ def check_candidate(
     """
     require("tol", tol)
     given = {name: value for name, value in multipliers.items() if value is not None}
-    given = job.statement.program.scattered(given)
     if w is None and not given:
         names = list(job.statement.program.constraints) or ["alpha"]
         raise ValueError(f"Pass a candidate: w and b, or multipliers from {names}, or both.")
     if job.box and job.form.task == "regression" and given and given.keys() < set(TUBE):
         raise ValueError("Pass both alpha_star and alpha, since f depends on their difference.")
     read = {name: _read_multiplier(job, name, value) for name, value in given.items()}
-    candidate = Candidate(*read_function(job, w, b), {n: value for n, (value, _) in read.items()})
+    given = job.statement.program.scattered({name: value for name, (value, _) in read.items()})
+    candidate = Candidate(*read_function(job, w, b), given)
     checker = _Checker(job, candidate, tol, tuple(r for _, r in read.values() if r is not None))
     report, notes = checker.report(candidate), checker.notes
     if hints and not report.ok and (report.dual_feasibility or not checker.boxed):
@@ -220,18 +220,21 @@ def read_function(job: Job, w: Any, b: Any) -> tuple[Array | None, Any]:
 
 
 def _no_such_multiplier(job: Job, name: str) -> ValueError:
+    names = list(job.statement.program.gathered(dict.fromkeys(job.statement.program.constraints)))
     return ValueError(
         f"{job.statement.owner} has no equation or inequality named {name!r}. Pass "
-        f"multipliers={{name: values}} with names from {list(job.statement.program.constraints)}."
+        f"multipliers={{name: values}} with names from {names}."
     )
 
 
 def _read_multiplier(job: Job, name: str, value: Any) -> tuple[Array, Residual | None]:
     """The multiplier's entries, and how far it is from zero on the rows without weight."""
-    training, constraint = job.training, job.statement.program.constraints.get(name)
-    if not (name in TUBE if constraint is None else kind_of(constraint) in LINEAR_CONSTRAINTS):
+    training, program = job.training, job.statement.program
+    linear = {n: c for n, c in program.constraints.items() if kind_of(c) in LINEAR_CONSTRAINTS}
+    blanks = program.gathered({n: np.broadcast_to(0.0, c.shape) for n, c in linear.items()})
+    if name not in blanks and (name not in TUBE or name in program.constraints):
         raise _no_such_multiplier(job, name)
-    shape = (training.data.N,) if constraint is None else constraint.shape
+    shape = blanks[name].shape if name in blanks else (training.data.N,)
     by_point = shape[:1] == (training.data.N,) and np.shape(value)[:1] != shape[:1]
     if training.data is training.given or not by_point:
         return _entries(value, name, shape), None

@@ -93,7 +93,9 @@ class ConeAnswer:
             w, b, values = (self.values[v.name()] for v in (f.w, f.b, f.variable))
             pull = self.pulls[standard.span(f.variable.name())].reshape(values.shape, order="F")
             level = self.verdict.x[standard.span(f.b.name()) - standard.values].reshape(b.shape)
-            level = level + self.reading.anchor * (not f.name) if self.problem.centred else None
+            level = (
+                level + (0.0 if f.name else self.reading.anchor) if self.problem.centred else None
+            )
             found.append(expansion(f, w, b, level, values, pull, self.verdict.error, self.sharp))
         return found
 
@@ -163,7 +165,7 @@ class ConeAnswer:
 
     @cached_property
     def values(self) -> Named:
-        start = self.reading.start if self.reading.anchor else 0.0
+        start = self.reading.start if np.any(self.reading.anchor) else 0.0
         return self.reading.standard.variables(self.xi + start)
 
     @cached_property

@@ -92,8 +92,10 @@ def solution_of(answer: Answer, route: Route, certified: bool) -> Solution:
     slack, wrong = either(past > tolerance, past, 0), np.zeros(given.N, dtype=bool)
     if given.classes is not None:
         wrong = usual_prediction(given.task, f) != given.y
-    categories = Categories.of(past, tolerance, wrong, by_row(own(at_bound)), given.task)
-    if missing := None if form.states_rule else details.missing:
+    kind = "pairs" if zone.pairs and given.task == "regression" else given.task
+    categories = Categories.of(past, tolerance, wrong, by_row(own(at_bound)), kind)
+    missing = None if form.states_rule else details.missing
+    if missing and given.classes is not None:
         categories = replace(categories, misclassified=rules.no_rule(form, missing))
 
     names = [*statement.named, *(n for n in answer.values if statement.trusted and n != "f")]

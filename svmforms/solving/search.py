@@ -195,9 +195,9 @@ def _result(
     return solution, best, advice
 
 
-def optimum(job: Job, cone: ConeProblem | None = None) -> Answer:
+def optimum(job: Job, cone: ConeProblem | None = None, start: Solution | None = None) -> Answer:
     """The optimum by the default route, as an answer to ``cone`` if that is given."""
-    options = Options(progress=False)
+    options = Options(warm_start=start, progress=False)
     search = Search(job, options)
     search.take(_attempts(job, options, search.monitor, cone))
     if search.stop:
@@ -206,8 +206,7 @@ def optimum(job: Job, cone: ConeProblem | None = None) -> Answer:
     if best is None or best.answer is None or not search.passes(best):
         advice = outcome.advice(job, search.made, options, search.monitor.out_of_digits)
         raise NotCertifiedError(
-            f"The optimum of {job.form!r} is needed to complete the candidate, and could not be "
-            f"found. {advice}",
+            f"The optimum of {job.form!r} is needed here, and could not be found. {advice}",
             None,
         )
     return best.answer

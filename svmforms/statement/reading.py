@@ -28,18 +28,22 @@ class Reading:
 
     ``pins`` are equations on the intercepts, which fix those that the statement leaves open.
     ``program`` measures f and b from ``anchor``, which keeps the digits of targets far from zero.
+    Several targets have one each.
     """
 
     statement: Statement
     standard: StandardForm
     pins: Array | None = None
-    anchor: float = 0.0
+    anchor: Any = 0.0
 
     @classmethod
     def of(cls, statement: Statement) -> Reading:
         """Read a user's statement, with smooth losses as they are."""
         y, anchor = statement.training.data.y, far_target(statement)
-        anchor *= anchor != 0 and abs(anchor) > VERY_FAR * usual_size(y - anchor)
+        if np.any(anchor):
+            anchor = anchor * (
+                abs(anchor) > VERY_FAR * np.apply_along_axis(usual_size, 0, y - anchor)
+            )
         standard = StandardForm(statement.program, statement.functions, True, anchor=anchor)
         if standard.has_forms:
             require_semidefinite(standard.program.P, f"{statement.owner}.state_primal")
@@ -56,9 +60,9 @@ class Reading:
         """This reading for ``statement``, the same one with its features. Mostly it is itself."""
         anchor = far_target(statement) if centred else 0.0
         read_from = self.standard.anchor * centred
-        same = statement is self.statement and read_from == self.standard.anchor
+        same = statement is self.statement and np.all(read_from == self.standard.anchor)
         if same and (smooth or not self.standard.program.smooth):
-            return self if anchor == self.anchor else replace(self, anchor=anchor)
+            return self if np.all(anchor == self.anchor) else replace(self, anchor=anchor)
         standard = StandardForm(
             statement.program, statement.functions, smooth, self.pins, read_from
         )
@@ -67,15 +71,24 @@ class Reading:
     @cached_property
     def start(self) -> Array:
         """The ξ from which ``program`` measures."""
+        return self._start(self.anchor)
+
+    def _start(self, anchor: Any) -> Array:
         f, start = self.statement.functions[0], np.zeros(len(self.standard.program.q))
-        start[: f.variable.size] = start[self.standard.span(f.b.name())] = self.anchor
+        for v in f.variable, f.b:
+            start[self.standard.span(v.name())] = np.broadcast_to(anchor, v.shape).ravel("F")
         return start
 
     @cached_property
     def program(self) -> ConeProgram:
         """The cone program in ξ."""
         program = self.standard.program
-        return program.measured_from(self.start) if self.anchor != self.standard.anchor else program
+        moved = np.any(self.anchor != self.standard.anchor)
+        return (
+            program.measured_from(self.start - self._start(self.standard.anchor))
+            if moved
+            else program
+        )
 
     @cached_property
     def local(self) -> Array:
@@ -148,8 +161,9 @@ def _inherit(owners: Array, keys: Array, found: Array) -> bool:
     return bool(len(owned))
 
 
-def far_target(statement: Statement) -> float:
-    """A middling target, if the targets lie far from zero."""
+def far_target(statement: Statement) -> Any:
+    """A middling value of each target that lies far from zero, and zero for any other."""
     data = statement.training.data
-    one_target = data.task == "regression" and data.y.ndim == 1
-    return middle(data.y) if one_target and offsets(data.y[:, None])[0] else 0.0
+    if data.task != "regression" or not (far := offsets(data.y.reshape(data.N, -1)) != 0).any():
+        return 0.0
+    return np.apply_along_axis(middle, 0, data.y) * far if data.y.ndim == 2 else middle(data.y)

@@ -51,7 +51,7 @@ class StandardForm:
         functions: Sequence[LinkedFunction] = (),
         smooth: bool = False,
         pins: Array | None = None,
-        anchor: float = 0.0,
+        anchor: Any = 0.0,
     ) -> None:
         self.statement, self._functions, self.by_hand = statement, functions, False
         self.anchor, self.sign = anchor, -1 if isinstance(statement.objective, cp.Maximize) else 1
@@ -89,7 +89,11 @@ class StandardForm:
             found += [(f.w, Affine.of(table[:, :-1].ravel())), (f.b, Affine.of(table[:, -1]))]
         for variable, x in found:
             first = any(variable is own for f in self._functions[:1] for own in (f.variable, f.b))
-            reader.bind(variable, x._replace(constant=x.constant + self.anchor * first))
+            if first and np.any(self.anchor):
+                start = np.broadcast_to(self.anchor, variable.shape).ravel("F")
+                reader.bind(variable, x._replace(constant=start))
+            else:
+                reader.bind(variable, x)
             reader.variables[variable.name()] = x, variable.shape
         self.unknowns = reader.unknowns = reader.size
 

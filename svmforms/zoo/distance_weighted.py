@@ -19,8 +19,8 @@ class DWD(OptionalIntercept, Classification):
     """Minimise Σ(1/r + Cz) subject to r = y∘f + z, z ≥ 0 and ‖w‖ ≤ 1.
 
     Every point pushes the boundary away, the near ones most. So with more features than rows, the
-    points do not pile up on the margin as they do in C-SVC. The margin's edge is at y∘f = 1/√C,
-    below which a point takes slack and pushes no harder.
+    points do not pile up on the margin as they do in C-SVC. Below y∘f = 1/√C a point takes slack,
+    and pushes no harder.
 
     Parameters
     ----------

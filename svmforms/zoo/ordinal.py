@@ -31,6 +31,7 @@ class OrdinalSVM(Regression):
     """
 
     C: float = 1.0
+    scoring = "neg_mean_absolute_error"
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -39,6 +38,7 @@ class RankSVM(Regression):
     """
 
     C: float = 1.0
+    needs_y = False
     scoring = staticmethod(pairs_in_order)
 
     def __post_init__(self) -> None:
@@ -52,10 +52,6 @@ class RankSVM(Regression):
         loss = cp.pos(1 - f.values[above] + f.values[below])
         cost = data.weights[above] * data.weights[below]
         return Program(cp.Minimize(f.norm2 / 2 + self.C * cost @ loss), alpha=loss)
-
-    def read(self, X: Any, y: Any, sample_weight: Any, extra: Mapping[str, Any]) -> Data:
-        rows = X.shape[0] if hasattr(X, "shape") else len(X)
-        return super().read(X, np.zeros(rows) if y is None else y, sample_weight, extra)
 
     def width(self, solution: Solution) -> tuple[str, float]:
         return "margin width", 1 / solution.norm if solution.norm else np.inf

@@ -5,9 +5,10 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 import cvxpy as cp
+import numpy as np
 
 from svmforms.data import Data
-from svmforms.errors import NON_NEGATIVE, require
+from svmforms.errors import Interval, require
 from svmforms.formulations.intercept import OptionalIntercept
 from svmforms.formulations.tasks import Classification
 from svmforms.statement.function import DecisionFunction
@@ -42,7 +43,7 @@ class UniversumSVC(OptionalIntercept, Classification):
         super().__post_init__()
         require("C", self.C)
         require("C_u", self.C_u)
-        require("epsilon", self.epsilon, NON_NEGATIVE)
+        require("epsilon", self.epsilon, Interval(0, np.inf, includes_high=False))
 
     def state_primal(self, data: Data, f: DecisionFunction) -> Program:
         hinge = cp.pos(1 - f.margins)

@@ -117,7 +117,7 @@ def test_a_constant_classifier_has_no_budget_or_nu():
 def test_points_that_were_not_kept_can_be_passed(monkeypatch):
     monkeypatch.setattr("svmforms.statement.training.KEPT_ENTRIES", 0)
     solution = sf.CSVC(kernel=sf.RBF()).solve(X, y)
-    with pytest.raises(ValueError, match="Pass it as X"):
+    with pytest.raises(ValueError, match="training points as X"):
         sf.equivalent(solution, sf.NuSVC)
     assert sf.equivalent(solution, sf.HingeSVC, X).lam == 1
     with pytest.raises(ValueError, match="trained on"):

@@ -208,7 +208,7 @@ def test_progress_is_one_bar_when_asked_for(capsys):
         ({"grid": []}, ValueError, "empty"),
         ({"y": classes}, ValueError, "OneVsOne"),
         ({"y": np.arange(60) < 30, "cv": KFold(2)}, ValueError, "one class"),
-        ({"scoring": ["accuracy", "f1"]}, TypeError, "one scorer"),
+        ({"scoring": ["accuracy", 3]}, TypeError, "scorers or their names"),
         ({"scoring": f1_score}, TypeError, "make_scorer"),
         ({"sample_weight": np.arange(60) < 30, "cv": KFold(2)}, ValueError, "positive weight"),
         ({"form": sf.CSVC(kernel=sf.Precomputed())}, ValueError, "square"),

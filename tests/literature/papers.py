@@ -84,6 +84,9 @@ class Reject(sf.Classification):
             beta=z >= 0,
         )
 
+    def state_prediction(self, data, f):
+        return np.sign(f.values) * (abs(f.values) > 0.5)
+
 
 @case(Reject())
 def _(p, X, y, s):
@@ -399,6 +402,9 @@ class Ordinal(sf.Regression):
             cp.Minimize(f.norm2 / 2 + self.C * loss), order=cp.diff(theta) >= 0, nob=f.b == 0
         )
 
+    def state_prediction(self, data, f):
+        return np.searchsorted(f.variables["theta"], f.values)
+
 
 @case(Ordinal(), "ranks")
 def _(p, X, y, s):
@@ -421,6 +427,10 @@ class Twin(sf.Classification):
         one = P @ cp.square(f.values) / 2 + self.C * Q @ cp.pos(1 + f.values)
         two = Q @ cp.square(g.values) / 2 + self.C * P @ cp.pos(1 - g.values)
         return sf.Program(cp.Minimize(one + two + self.lam * (f.norm2 + g.norm2) / 2))
+
+    def state_score(self, data, f):
+        g = f.another("minus")
+        return abs(g.values) / g.norm - abs(f.values) / f.norm
 
 
 @case(Twin())
@@ -476,6 +486,10 @@ class MultiTask(sf.Classification):
             )
         return sf.Program(cp.Minimize(total), nob=f.b == 0)
 
+    def state_score(self, data, f):
+        task = data.extra["task"]
+        return f.values + sum((task == t) * f.another(f"t{t}").values for t in np.unique(task))
+
 
 @case(MultiTask(), extra=lambda X, y: {"task": np.arange(len(y)) % 3})
 def _(p, X, y, s, task):
@@ -498,6 +512,9 @@ class MKL(sf.Classification):
         g = f.another("g", kernel=self.second)
         loss = data.weights @ cp.pos(1 - f.margins - g.margins)
         return sf.Program(cp.Minimize(cp.square(f.norm + g.norm) / 2 + self.C * loss), nob=g.b == 0)
+
+    def state_score(self, data, f):
+        return f.values + f.another("g").values
 
 
 @case(MKL(), needs_points=True)

@@ -6,7 +6,7 @@ are then one linear system. Second-order and exponential cones add curvature, an
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import qdldl
@@ -16,25 +16,11 @@ from svmforms.arrays import EPS, Array, Matrix
 from svmforms.certificate.verdict import Verdict, judge
 from svmforms.problems.cone_program import ConeProgram
 from svmforms.runtime import clock
+from svmforms.solvers.conic.boundaries import linearised
 
 EXACT = 1e-12  # an error that no further work is spent on
 SHIFT = 1e-7  # makes the system quasi-definite, so that it factorises without pivoting
 NEWTON_STEPS = 6
-
-
-Lines = tuple[Array, Array]  # some rows of a sparse matrix: a table of entries, and their columns
-
-
-class Boundary(NamedTuple):
-    """Curved cones on their boundary g(s) = 0: ∇g, its multiplier λ, and a root of −λ∇²g.
-
-    A step d in s adds ½‖root·(d, t)‖² to the objective, where each second-order cone has a free t.
-    That keeps the curvature sparse however long the cone is.
-    """
-
-    normal: Lines
-    lam: Array
-    root: Lines
 
 
 def exact(verdict: Verdict) -> bool:
@@ -84,21 +70,12 @@ def _rank(verdict: Verdict) -> float:
 
 def _on_face(program: ConeProgram, start: Verdict, active: Array) -> Verdict:
     """The point nearest to ``start`` that is stationary with the ``active`` rows as equations."""
-    (m, n), spare, found = program.A.shape, len(program.cones.soc), start
-    A, P, q, t = program.A.tocsr(), program.P, program.q, np.zeros(spare)
-    if spare:  # each t is a further variable, and a further row
-        ends = np.concatenate([A.indptr, A.nnz + 1 + np.arange(spare)])
-        parts = np.append(A.data, t + 1), np.append(A.indices, n + np.arange(spare)), ends
-        A, P, q = sparse.csr_array(parts, (m + spare, n + spare)), P.copy(), np.append(q, t)
-        P.resize((n + spare, n + spare))
+    (m, n), found, spare = program.A.shape, start, np.zeros(len(program.cones.soc))
+    A, P, q, b = _with_spares(program)
     for step in range(NEWTON_STEPS):
-        flat, curved = _face(program, active, found, start)
-        lines = [(np.ones((len(flat), 1)), flat[:, None]), *(part.normal for part in curved)]
-        lam = np.concatenate([found.z[flat], *(part.lam for part in curved)])
-        B, x = _stacked(lines, m + spare), np.append(found.x, t)
-        rows, targets, hessian, slope = B @ A, B @ np.append(program.b, t), P, q
-        if curved:
-            root = _stacked([part.root for part in curved], m + spare)
+        B, lam, root = linearised(program, active, found, start)
+        x, rows, targets, hessian, slope = np.append(found.x, spare), B @ A, B @ b, P, q
+        if curved := root is not None:
             bend = root @ A
             added = bend.T @ bend
             hessian, slope = P + added, q - added @ x
@@ -113,49 +90,44 @@ def _on_face(program: ConeProgram, start: Verdict, active: Array) -> Verdict:
     return found
 
 
-def _face(
-    program: ConeProgram, active: Array, at: Verdict, start: Verdict
-) -> tuple[Array, list[Boundary]]:
-    """The rows with s = 0 and the boundaries that ``start`` suggests, linearised ``at`` a point."""
-    held, curved = [np.flatnonzero(active)], []
-    for kind, rows, _ in program.cones.groups:
-        if kind == "soc":
-            s, z = start.s[rows], start.z[rows]
-            s_rest, z_rest = np.linalg.norm(s[:, 1:], axis=1), np.linalg.norm(z[:, 1:], axis=1)
-            apex = z[:, 0] - z_rest > s[:, 0] + s_rest
-            held.append(rows[apex].ravel())
-            rows = rows[~apex & (z[:, 0] + z_rest > s[:, 0] - s_rest)]
-        if len(rows):
-            number = np.searchsorted(program.cones.starts, rows[:, 0]) - program.cones.linear
-            curved.append(_soc(rows, at, number) if kind == "soc" else _exp(rows, at))
-    return np.concatenate(held), curved
+def _with_spares(program: ConeProgram) -> tuple[Matrix, Matrix, Array, Array]:
+    """A, P, q and b, with each second-order cone's t as a further variable and a further row."""
+    (m, n), spare = program.A.shape, len(program.cones.soc)
+    A, P, t = program.A.tocsr(), program.P, np.zeros(spare)
+    if spare:
+        ends = np.concatenate([A.indptr, A.nnz + 1 + np.arange(spare)])
+        parts = np.append(A.data, t + 1), np.append(A.indices, n + np.arange(spare)), ends
+        A, P = sparse.csr_array(parts, (m + spare, n + spare)), P.copy()
+        P.resize((n + spare, n + spare))
+    return A, P, np.append(program.q, t), np.append(program.b, t)
 
 
-def _stacked(lines: list[Lines], width: int) -> Matrix:
-    entries, columns = (np.concatenate([pair[k].ravel() for pair in lines]) for k in (0, 1))
-    ends = np.cumsum(np.concatenate([[0], *(np.full(len(v), v.shape[1]) for v, _ in lines)]))
-    return sparse.csr_array((entries, columns, ends), (len(ends) - 1, width))
+class Rates(NamedTuple):
+    """dx and dz on a face, another dx as good, and how far equations of this size are off."""
+
+    x: Array
+    z: Array
+    other: Array
+    off: float
+    size: float
 
 
-def _soc(rows: Array, at: Verdict, number: Array) -> Boundary:
-    """g = s₀ − ‖u‖, which curves by 1/‖u‖ in every direction but that of u."""
-    rest, lam = rows[:, 1:], at.z[rows[:, 0]]
-    norm = np.maximum(np.linalg.norm(at.s[rest], axis=1, keepdims=True), 1e-100)
-    along, size = at.s[rest] / norm, np.sqrt(np.abs(lam)[:, None] / norm)
-    pairs = (size, along), (rest, len(at.s) + number[:, None])
-    entries, columns = (np.stack(np.broadcast_arrays(*p), axis=-1).reshape(-1, 2) for p in pairs)
-    return Boundary((np.column_stack([np.ones(len(rows)), -along]), rows), lam, (entries, columns))
+def rates(program: ConeProgram, at: Verdict, active: Array) -> Rates:
+    """How the optimum ``at`` moves on its face, if the program's q and b are rates of change.
 
-
-def _exp(rows: Array, at: Verdict) -> Boundary:
-    """g = z − y·exp(x/y), divided by its gradient's size. It curves in one direction."""
-    s, price = at.s[rows], at.z[rows[:, 2]]
-    y = np.maximum(s[:, 1], 1e-100)
-    ratio = np.clip(s[:, 0] / y, -300, 300)
-    e, ones = np.exp(ratio), np.ones(len(s))
-    normal = np.column_stack([-e, e * (ratio - 1), ones]) / (1 + e)[:, None]
-    along = np.column_stack([ones, -ratio]) * np.sqrt(np.abs(price) * e / y)[:, None]
-    return Boundary((normal, rows), price * (1 + e), (along, rows[:, :2]))
+    That is the polish's own system, with the changes of q and b in the place of q and b.
+    """
+    (m, n), (A, P, q, b) = program.A.shape, _with_spares(program)
+    B, _, root = linearised(program, active, at, at)
+    root = sparse.csr_array((0, len(b))) if root is None else root
+    rows, bend = B @ A, root @ A
+    right = np.append(bend.T @ (root @ b) - q, B @ b)
+    K, shifted = _system(sparse.csc_array(P + bend.T @ bend), rows)
+    factor, size = qdldl.Solver(shifted, upper=True), np.abs(right).max(initial=0)
+    starts = 0 * right, size * np.random.default_rng(0).normal(size=len(right))
+    solved, other = (_refined(K, factor, right, v + factor.solve(right - K @ v)) for v in starts)
+    z = solved[len(q) :] @ B + (bend @ solved[: len(q)] - root @ b) @ root
+    return Rates(solved[:n], z[:m], other[:n], float(np.abs(K @ solved - right).max()), float(size))
 
 
 def _system(P: Matrix, B: Matrix) -> tuple[Matrix, Matrix]:
@@ -173,16 +145,19 @@ def _system(P: Matrix, B: Matrix) -> tuple[Matrix, Matrix]:
 
 
 def _solve(P: Matrix, B: Matrix, right: Array, start: Array) -> Array:
-    """A solution of [P Bᵀ; B 0] v = right near ``start``, which need not be the only one.
-
-    The shifted system's factor gives search directions, and each step minimises the residual over
-    all the directions so far.
-    """
+    """A solution of [P Bᵀ; B 0] v = right near ``start``, which need not be the only one."""
     K, shifted = _system(P, B)
     try:
-        factor = qdldl.Solver(shifted, upper=True)
+        return _refined(K, qdldl.Solver(shifted, upper=True), right, start)
     except RuntimeError:  # a zero pivot
         return start
+
+
+def _refined(K: Matrix, factor: Any, right: Array, start: Array) -> Array:
+    """The shifted system's factor gives search directions.
+
+    Each step minimises the residual over all the directions so far.
+    """
     v, size = start, abs(K)
     for _ in range(3):
         # Each equation is weighed against its own terms, so that small ones are solved too.
