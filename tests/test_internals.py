@@ -84,7 +84,7 @@ def test_a_variable_takes_a_value_that_its_attributes_refuse():
     ],
 )
 def test_an_atom_becomes_cones_with_its_exact_exponent(atom, value):
-    bound, cones = of_cvxpy.as_cones(atom(x), [x])
+    bound, cones = of_cvxpy.as_cones(atom(x), [x], False)
     found = cp.Problem(cp.Minimize(cp.max(bound)), [*cones, x == 2]).solve("CLARABEL")
     assert found == pytest.approx(value, rel=1e-7)
     assert any(isinstance(cone, cp.PowCone3D) for cone in cones)

@@ -57,12 +57,17 @@ def sparse_entries(variable: cp.Variable) -> tuple[Any, ...]:
     return tuple(variable.sparse_idx)
 
 
-def as_cones(e: Atom, args: list[cp.Expression]) -> tuple[cp.Expression, list[cp.Constraint]]:
+def as_cones(
+    e: Atom, args: list[cp.Expression], whole: bool
+) -> tuple[cp.Expression, list[cp.Constraint]]:
     """The atom of these arguments, as an affine expression with cone constraints.
 
-    Its exponent stays as it was given, where cvxpy would round it to a fraction.
+    Its exponent stays as it was given, where cvxpy would round it to a fraction. With ``whole``,
+    a fractional power is one power cone. cvxpy's tree of second-order cones suits more solvers, but
+    is degenerate at zero.
     """
-    if not getattr(e, "approx_error", 0):
+    fractional = whole and kind_of(e) == "power" and e.p.value % 1 and e.p.value != 0.5
+    if not (getattr(e, "approx_error", 0) or fractional):
         atom = e.copy(args)
     elif kind_of(e) == "power":
         atom = cp.power(args[0], e.p.value, approx=False)

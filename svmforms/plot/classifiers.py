@@ -14,13 +14,22 @@ from svmforms.multiclass import MulticlassSolution
 from svmforms.plot import rules
 from svmforms.plot.canvas import BLUE, BOUNDARY, EDGE, GREEN, GUIDE, ORANGE, SLACK, Canvas, tint
 from svmforms.plot.classes import regions
-from svmforms.plot.cloud import Cloud, require_solution, summary, task_of
+from svmforms.plot.cloud import Cloud, require_solution, summary, task_of, thinned
 from svmforms.plot.contours import draw_level, shade
 from svmforms.plot.regression import tube
 from svmforms.plot.scenes import Scene, require_plane, require_straight
 from svmforms.plot.views import grid_steps
 from svmforms.solution import Solution
 from svmforms.solution.points import training_points
+
+OTHER_POINTS: dict[str, Any] = {
+    "linestyle": "none",
+    "marker": "P",
+    "ms": 7,
+    "mfc": "white",
+    "mec": GREEN,
+    "mew": 1.3,
+}
 
 
 def boundary(
@@ -96,6 +105,9 @@ def boundary(
     else:
         _draw_regions(canvas, sol, scene, sol.level if margins else 0.0)
     scene.draw_others(canvas, others or {}, sol.data.columns)
+    if sol.at_points is not None and scene.cut is not None:
+        shown = scene.cut.place(sol.at_points[thinned(np.arange(sol.at_points.shape[0]))])
+        canvas.line(shown[:, 0], shown[:, 1], "points of f.at", gid="at", **OTHER_POINTS)
     if scene.step is not None:
         chosen = cloud.with_slacks(slacks if sol.n_features > 1 else bool(slacks))
         shortfall = (sol.data.y * sol.slack)[cloud.rows[chosen]]

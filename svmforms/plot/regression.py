@@ -105,7 +105,7 @@ def tube(
     if tubed:
         chosen, edge = cloud.with_slacks(slacks), y - np.sign(y - f) * sol.slack[cloud.rows]
         canvas.segments(np.c_[x, y][chosen], np.c_[x, edge][chosen], "slack", **SLACK)
-    canvas.ax.set_xlim(line[0], line[-1])
+    canvas.ax.set_xlim(min(line[0], padded(x, 0.02)[0]), max(line[-1], padded(x, 0.02)[1]))
     return canvas.finish(
         summary(sol, cloud), name, "y" if count == 1 else f"target {target}", legend
     )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import reduce
 from numbers import Integral, Real
@@ -25,7 +26,7 @@ from svmforms.statement.training import Training
 
 STEP = 1e-4  # of θ: over which the problem's coefficients are differenced
 ASIDE = 1e-6  # of θ: how far from a breakpoint each side's derivative is taken
-SAME = 1e-4  # of their size: two sides that differ by less have no breakpoint between them
+SAME = 100  # times their distance: two sides that differ by less have no breakpoint between them
 OUT_OF_RANGE = (ParameterRangeError, NotSeparableError)
 
 
@@ -171,58 +172,58 @@ class _Family:
     def derivative(self) -> Derivative:
         """Straight from θ's own face if that holds on both sides, and otherwise from each side."""
         theta = self.value
-        scale, missed = abs(theta) or 1.0, None
-        try:
+        scale = abs(theta) or 1.0
+        with suppress(*OUT_OF_RANGE, Reshaped):  # at the end of a range, zero is often special
             if found := self._from(theta, STEP * scale, generic=False):
                 return found[0]
-        except (*OUT_OF_RANGE, Reshaped) as error:  # at the end of a range, zero is often special
-            missed = error
-        sides: list[Side | None] = []
-        for sign in -1, 1:
-            try:
-                sides.append(self._aside(theta, sign * ASIDE * scale))
-            except OUT_OF_RANGE as error:
-                missed = error
-                sides.append(None)
-        left, right = sides
+        # The further offset is for an optimum so flat that the solver can't feel the nearer one.
+        try:
+            share, (left, right) = ASIDE, self._sides(theta, ASIDE * scale)
+        except NotCertifiedError:
+            share, (left, right) = STEP, self._sides(theta, STEP * scale)
         if left and right:
-            return _joined(left, right, scale, self.solution.primal_objective)
+            value = self.solution.primal_objective
+            value *= 1 if self.parameter else scale / self.training.given.total_weight
+            return _joined(left, right, scale, share, value)
         if not (only := left or right):
-            raise ValueError(f"{self.name} can't be changed by a little. {missed}")
+            raise ValueError(f"{self.name} can't be changed by a little either way.")
         note = f"{self.name} is at the end of its range, so this is the derivative from one side."
         side: dict[str, Any] = {"left" if left else "right": only[0]}
         return replace(only[0], notes=(*only[0].notes, note), **side)
 
-    def _aside(self, theta: float, offset: float) -> Side:
-        try:
-            found = theta and self._from(theta + offset, STEP * abs(theta), generic=True)
-        except OUT_OF_RANGE:
-            found = None
-        if not (found := found or self._from(theta + offset, abs(offset) / 10, generic=True)):
-            raise NotCertifiedError(
-                f"The KKT system of {self.solution.formulation!r} is too near singular to give a "
-                f"derivative in float64. Compare two solves.",
-                None,
-            )
-        return replace(found[0], value=theta), found[1]
+    def _sides(self, theta: float, offset: float) -> tuple[Side | None, Side | None]:
+        return self._aside(theta, -offset), self._aside(theta, offset)
+
+    def _aside(self, theta: float, offset: float) -> Side | None:
+        """The derivative just beside θ, unless that is out of range."""
+        for h in filter(None, [STEP * abs(theta), abs(offset) / 10]):
+            with suppress(*OUT_OF_RANGE):
+                if found := self._from(theta + offset, h, generic=True):
+                    return replace(found[0], value=theta), found[1]
+                raise NotCertifiedError(
+                    f"The KKT system of {self.solution.formulation!r} is too near singular to "
+                    f"give a derivative in float64. Compare two solves.",
+                    None,
+                )
+        return None
 
     def _from(self, theta: float, h: float, generic: bool) -> Side | None:
         """The derivative at θ and the score there, unless the face does not hold."""
         form, training = self.at(theta, self.training)
         cases = [self.at(theta + step, training) for step in (-h, h)]
         job = Job(form, training)
-        answer: Any = job.box and search.optimum(job, start=self.solution)
+        answer: Any = search.optimum(job, start=self.solution)
         motion: Motion
-        if answer and of_box.is_plain_box(answer):
+        if of_box.is_plain_box(answer):
             motion = of_box.motion(answer, [Job(*case) for case in cases], h, generic)
         else:
-            answer = search.optimum(job, job.cone(smooth=True))
+            answer = of_cone.as_cone(job, answer)
             motion = of_cone.motion(answer, cases, h, generic)
         if not motion.valid:
             return None
         scores = [self._score(*case, end) for case, end in zip(cases, motion.ends, strict=True)]
-        fitted = rate(scores, h) + (0.0 if motion.unique else np.nan)
-        notes = () if motion.unique else ("Several functions are optimal, so f has no derivative.",)
+        fitted = rate(scores, h) + (np.nan if motion.unknown else 0.0)
+        notes = (motion.unknown,) if motion.unknown else ()
         found = Derivative(self.name, theta, motion.objective, frozen(fitted), notes=notes)
         return found, np.mean(scores, axis=0)
 
@@ -250,19 +251,19 @@ def _reweighted(data: Data, row: Any, weight: float) -> Data:
     return replace(data, weights=weights)
 
 
-def _joined(left: Side, right: Side, scale: float, value: float) -> Derivative:
-    """One derivative from those on either side of θ, whose size is ``scale``."""
+def _joined(left: Side, right: Side, scale: float, share: float, value: float) -> Derivative:
+    """One derivative from those on either side of θ, at a ``share`` of its ``scale`` from it."""
     (first, before), (second, after) = left, right
 
     def shared(a: Any, b: Any, level: float) -> Any:
         size = max(np.abs(a).max(), np.abs(b).max()) + level
-        return np.where(np.abs(a - b) <= SAME * size, (a + b) / 2, np.nan)
+        return np.where(np.abs(a - b) <= SAME * share * size, (a + b) / 2, np.nan)
 
     level = np.abs(before).max() / scale
     steepest = np.abs(first.fitted) + np.abs(second.fitted) + level
-    jump = np.abs(after - before) > 100 * ASIDE * scale * steepest
+    jump = np.abs(after - before) > SAME * share * scale * steepest
     fitted = np.where(jump, np.nan, shared(first.fitted, second.fitted, level / 10))
-    objective = float(shared(first.objective, second.objective, abs(value) / scale))
+    objective = float(shared(first.objective, second.objective, abs(value) / scale / 10))
     joined = replace(first, objective=objective, fitted=frozen(fitted))
     differs = np.isnan(fitted) & ~np.isnan(first.fitted + second.fitted)
     if not (np.isnan(objective) or differs.any() or first.notes != second.notes):

@@ -22,13 +22,13 @@ class Motion(NamedTuple):
     """The optimal value's rate, and the optimum moved to θ − h and θ + h.
 
     It is ``valid`` if the face's equations could be solved, and no point or constraint would leave
-    its place on either side. It is ``unique`` unless other optima would move otherwise.
+    its place on either side. If f's own motion can't be told, ``unknown`` says why.
     """
 
     objective: float
     ends: tuple[Moved, Moved]
     valid: bool
-    unique: bool = True
+    unknown: str | None = None
 
 
 class Reshaped(Exception):

@@ -13,8 +13,10 @@ from svmforms.arrays import EPS, Array, Matrix, dense
 from svmforms.problems.cone_program import ConeProgram
 from svmforms.sensitivity.motion import AGREE, Motion, Moved, Reshaped, rate
 from svmforms.solvers.conic import completion, faces
-from svmforms.solving.answer import Trained
+from svmforms.solving import search
+from svmforms.solving.answer import Answer, Trained
 from svmforms.solving.cone_answer import ConeAnswer
+from svmforms.solving.job import Job
 from svmforms.statement.admission import admitted
 from svmforms.statement.function import LinkedFunction
 from svmforms.statement.reading import Reading
@@ -22,6 +24,17 @@ from svmforms.statement.standard_form import StandardForm
 from svmforms.statement.training import Training
 
 NEAR = 1e-3  # of h: a row that leaves its cone within so short a step marks a breakpoint
+SEVERAL = "Several functions are optimal, so f has no derivative."
+ROUGH = "The polish could not tell which constraints are active, so f's derivative is not known."
+
+
+def as_cone(job: Job, answer: Answer) -> ConeAnswer:
+    """The job's optimum as an answer to its cone program."""
+    found = (
+        answer if isinstance(answer, ConeAnswer) else search.optimum(job, job.cone(smooth=False))
+    )
+    assert isinstance(found, ConeAnswer)
+    return found
 
 
 def restated(reading: Reading, form: Any, training: Training) -> Reading:
@@ -31,9 +44,8 @@ def restated(reading: Reading, form: Any, training: Training) -> Reading:
     statement = admitted(form, training, sizes=sizes)
     if [f.w.shape for f in statement.functions] != [f.w.shape for f in functions]:
         raise Reshaped
-    smooth = bool(standard.program.smooth)
     own = StandardForm(
-        statement.program, statement.functions, smooth, reading.pins, standard.anchor
+        statement.program, statement.functions, standard.smooth, reading.pins, standard.anchor
     )
     return Reading(statement, own, reading.pins, reading.anchor)
 
@@ -72,10 +84,15 @@ def motion(
         run, b = problem.run_at(answer.scaling, verdict.x, verdict.z), problem.tie.links[0].w.stop
         found = completion.extremes(run.program, run.verdict, np.arange(b), b)
         corners = [x * answer.scaling.columns for x in found if x is not None] or corners
-    steps = [_step(answer, x, ends, features, h, generic, generic or wide) for x in corners]
+    steps = [
+        _step(answer, x, ends, features, h, generic and not wide, generic or wide) for x in corners
+    ]
     dxi, objective, valid, unique = zip(*steps, strict=True)
     moved = _moved(answer, ends, features, np.mean(dxi, axis=0), h)
-    return Motion(answer.reading.standard.sign * objective[0], moved, all(valid), all(unique))
+    value = answer.reading.standard.sign * objective[0]
+    if not answer.polished:
+        return Motion(value, moved, True, ROUGH)
+    return Motion(value, moved, all(valid), None if all(unique) else SEVERAL)
 
 
 Factors = tuple[Array, Array]  # A and B, for the change ABᵀ of a function's features

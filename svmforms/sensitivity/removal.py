@@ -15,7 +15,7 @@ from svmforms.problems import BoxQP, Logistic
 from svmforms.problems.margin import MarginProblem
 from svmforms.sensitivity.motion import Reshaped
 from svmforms.sensitivity.of_box import is_plain_box, with_its_box
-from svmforms.sensitivity.of_cone import conditions, restated
+from svmforms.sensitivity.of_cone import as_cone, conditions, restated
 from svmforms.solution import Solution
 from svmforms.solvers.nearby import Nearby
 from svmforms.solving import search
@@ -66,11 +66,9 @@ def removal_for(solution: Solution, training: Training) -> Removal | None:
     answer = search.optimum(job, start=solution)
     if is_plain_box(answer):
         return _FromBox(training, answer)
-    if isinstance(answer, BoxAnswer):
-        if not training.space.explicit:  # a kernel is not factored just for this
-            return None
-        answer = search.optimum(job, job.cone(smooth=True))
-    return _FromCone(training, answer)
+    if isinstance(answer, BoxAnswer) and not training.space.explicit:
+        return None  # a kernel is not factored just for this
+    return _FromCone(training, as_cone(job, answer))
 
 
 class _FromBox(Removal):

@@ -68,8 +68,8 @@ class Solution(Tabular):
         ``predict`` refuses.
     tie
         A value of f that is nearer than this to the boundary is taken to be on it.
-    at_coef
-        If the statement uses ``f.at``: the coefficient in f of each of those points.
+    at_points, at_coef
+        If the statement uses ``f.at``: those points, and the coefficient in f of each.
     predicted
         If the formulation has a rule of its own: its ``state_prediction`` at each row.
     """
@@ -98,6 +98,7 @@ class Solution(Tabular):
     notes: tuple[str, ...] = ()
     missing: str | None = None
     tie: float = 0.0
+    at_points: Matrix | None = None
     at_coef: Array | None = None
     predicted: Array | None = None
 

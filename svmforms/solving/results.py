@@ -149,6 +149,7 @@ def solution_of(answer: Answer, route: Route, certified: bool) -> Solution:
         notes=notes,
         missing=missing,
         tie=tie,
+        at_points=statement.training.data.X[N:].copy() if len(main.coef) > N else None,
         at_coef=frozen(main.coef[N:]) if len(main.coef) > N else None,
     )
     if form.states_rule:

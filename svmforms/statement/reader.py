@@ -48,7 +48,8 @@ class Reader(Rows):
     kept
         The number of leading variables that must not be squared directly: the functions' values.
     smooth
-        Whether the objective's logistic and exponential terms stay as they are, or become cones.
+        Whether the objective's logistic and exponential terms stay as they are, or become cones,
+        and whether a fractional power stays in one cone.
     """
 
     def __init__(self, recognise: Recognise, kept: int, smooth: bool) -> None:
@@ -181,7 +182,7 @@ class Reader(Rows):
         if kind_of(e) == "quad_form":
             M = value_of(args[1])
             args[1] = cp.Constant((M + M.T) / 2)
-        value, constraints = as_cones(e, args)
+        value, constraints = as_cones(e, args, self.smooth)
         for constraint in constraints:
             self.constraint(constraint)
         if any(block.kind in ("exp", "power") for block in self.blocks[blocks:]):

@@ -61,7 +61,9 @@ class Reading:
         anchor = far_target(statement) if centred else 0.0
         read_from = self.standard.anchor * centred
         same = statement is self.statement and np.all(read_from == self.standard.anchor)
-        if same and (smooth or not self.standard.program.smooth):
+        if same and (
+            smooth or not (self.standard.program.smooth or self.standard.program.cones.power)
+        ):
             return self if np.all(anchor == self.anchor) else replace(self, anchor=anchor)
         standard = StandardForm(
             statement.program, statement.functions, smooth, self.pins, read_from

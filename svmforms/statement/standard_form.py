@@ -55,6 +55,7 @@ class StandardForm:
     ) -> None:
         self.statement, self._functions, self.by_hand = statement, functions, False
         self.anchor, self.sign = anchor, -1 if isinstance(statement.objective, cp.Maximize) else 1
+        self.smooth = smooth
         self.values = sum(f.variable.size for f in functions)
         reader = self._reader = Reader(self._recognise, self.values, smooth)
         self._declare(reader)

@@ -120,7 +120,7 @@ def test_points_that_were_not_kept_can_be_passed(monkeypatch):
     with pytest.raises(ValueError, match="training points as X"):
         sf.equivalent(solution, sf.NuSVC)
     assert sf.equivalent(solution, sf.HingeSVC, X).lam == 1
-    with pytest.raises(ValueError, match="trained on"):
+    with pytest.raises(ValueError, match="in the order in which they were solved"):
         sf.equivalent(solution, sf.NuSVC, X[::-1])
 
 

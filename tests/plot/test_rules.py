@@ -42,6 +42,11 @@ def test_where_it_abstains():
     assert "abstains" in legend(ax)
 
 
+def test_the_points_of_f_at_are_drawn():
+    solution = zoo.UniversumSVC().solve(X, y, universum=X[:5] / 2)
+    assert same_points(drawn(plot.boundary(solution), "at"), X[:5] / 2)
+
+
 def test_ranks():
     solution = zoo.OrdinalSVM().solve(X, RANKS)
     ax = plot.boundary(solution)

@@ -8,9 +8,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
+from scipy import special
 
 import svmforms as sf
 from svmforms import zoo
+from svmforms.solvers.conic import faces
 from tests.literature import CASES, natural, papers
 from tests.statements import sample
 
@@ -88,7 +90,7 @@ class Powered(sf.Classification):
     p: float = 1.37
 
     def state_primal(self, data, f):
-        loss = cp.power(cp.pos(1 - f.margins), self.p, approx=False)
+        loss = cp.power(cp.pos(1 - f.margins), self.p)
         return sf.Program(cp.Minimize(f.norm2 / 2 + self.C * data.weights @ loss))
 
 
@@ -123,7 +125,8 @@ def test_other_kinds_of_model(form, labels, more, extra):
 def test_a_power_has_a_derivative_in_all_but_its_exponent():
     solution = Powered().solve(X, y)
     change = sf.derivative(solution, "C")
-    assert_slope(change, slope(solution, change, (X, y, np.ones(40)), 1e-2), 2e-3)
+    assert_slope(change, slope(solution, change, (X, y, np.ones(40))))
+    assert solution.proved and Powered(p=1.5).solve(X, y, solver="ECOS", tol=1e-6).certified
     with pytest.raises(ValueError, match="as an exponent does"):
         sf.derivative(solution, "p")
 
@@ -185,6 +188,14 @@ def test_one_of_many_optima_has_no_derivative_of_f():
     change = sf.derivative(Flat().solve(X, target), row=0)
     assert change.objective == pytest.approx(0, abs=1e-9) and np.isnan(change.fitted).all()
     assert "Several functions" in repr(change)
+
+
+def test_a_rough_answer_gives_only_the_value_its_derivative(monkeypatch):
+    monkeypatch.setattr(faces, "polish", lambda program, rough, rounds: rough)
+    solution = SoftWorst().solve(X, y, tol=1e-6)
+    change = sf.derivative(solution, "C")
+    assert change.objective == pytest.approx(special.logsumexp(-y * solution.fitted), abs=1e-4)
+    assert np.isnan(change.fitted).all() and "not known" in repr(change)
 
 
 @settings(max_examples=15, deadline=None, derandomize=True)

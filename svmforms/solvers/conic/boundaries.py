@@ -45,7 +45,7 @@ def linearised(
             number = np.searchsorted(cones.starts, rows[:, 0]) - cones.linear
             curved += [_soc(rows, at, number)] if len(rows) else []
         elif kind == "power":
-            vanished = s[:, :-1] < 1e-4 * z[:, :-1]  # the cone has an edge there
+            vanished = s[:, :-1] < 1e-8 * z[:, :-1]  # the cone has an edge there
             edge = vanished.any(axis=1)
             held += [rows[:, :-1][vanished], rows[edge, -1]]
             room = np.prod(np.abs(s[:, :-1]) ** exponents, axis=1) - np.abs(s[:, -1])

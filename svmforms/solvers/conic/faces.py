@@ -1,7 +1,7 @@
 """From nearly optimal to exact for a ``ConeProgram``: find the active face, and solve on it.
 
 On a face the inequalities are equations Bs = 0, with z = Bᵀλ. For an LP or a QP the KKT conditions
-are then one linear system. Second-order and exponential cones add curvature, and Newton steps.
+are then one linear system. Any other cone adds curvature, and Newton steps.
 """
 
 from __future__ import annotations
@@ -21,6 +21,7 @@ from svmforms.solvers.conic.boundaries import linearised
 EXACT = 1e-12  # an error that no further work is spent on
 SHIFT = 1e-7  # makes the system quasi-definite, so that it factorises without pivoting
 NEWTON_STEPS = 6
+LARGEST_MATRIX = 60  # order of a semidefinite cone, whose face has its fourth power of entries
 
 
 def exact(verdict: Verdict) -> bool:
@@ -31,7 +32,7 @@ def exact(verdict: Verdict) -> bool:
 def polish(program: ConeProgram, rough: Verdict, rounds: int) -> Verdict:
     """The best of ``rough`` and the optima of up to ``rounds`` guesses at the active rows."""
     cones, best = program.cones, rough
-    if cones.psd or cones.power:
+    if max(cones.psd, default=0) > LARGEST_MATRIX:
         return rough
     signed = np.arange(cones.linear) >= cones.zero
     s, z = rough.s[: cones.linear], rough.z[: cones.linear]
@@ -74,6 +75,8 @@ def _on_face(program: ConeProgram, start: Verdict, active: Array) -> Verdict:
     A, P, q, b = _with_spares(program)
     for step in range(NEWTON_STEPS):
         B, lam, root = linearised(program, active, found, start)
+        if program.cones.power:  # at such a cone's edge, a rough multiplier is slow to vanish
+            lam = np.where(np.abs(lam) > 0.2 * np.abs(lam).mean(), lam, 0)
         x, rows, targets, hessian, slope = np.append(found.x, spare), B @ A, B @ b, P, q
         if curved := root is not None:
             bend = root @ A
