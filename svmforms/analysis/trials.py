@@ -23,6 +23,7 @@ from svmforms.multiclass import Scheme, sharing
 from svmforms.predictors import Expansion
 from svmforms.runtime.threads import own_threads
 from svmforms.solution.labels import levelled
+from svmforms.solution.views import other_support
 from svmforms.solvers import policy
 from svmforms.solving import search
 from svmforms.solving.answer import Answer
@@ -106,7 +107,7 @@ def _trial(form: Any, training: Training, options: Options, last: Trial | None) 
             (f,), later = answer.functions, cache(partial(solution_of, answer, found.route, True))
             gap, support = relative_gap(*answer.objectives), int(np.count_nonzero(f.coef))
             if form.states_rule or answer.statement.training is not training:
-                return Trial(gap, len(later().support), later, None, answer)
+                return Trial(gap, support, later, None, answer)
             return Trial(gap, support, later, (f.coef, f.predictor.b, tie_of(answer)), answer)
     start = last.solution() if last and not options.through_cvxpy else None
     solution: Any
@@ -117,7 +118,9 @@ def _trial(form: Any, training: Training, options: Options, last: Trial | None) 
     if not solution.certified and not options.raw:
         raise NotCertifiedError("The time limit passed before the solve was certified.", solution)
     solution.require_whole_score()
-    trial = Trial(solution.gap, len(solution.support), lambda: solution)
+    trial = Trial(
+        solution.gap, len(solution.support) + other_support(solution)[0], lambda: solution
+    )
     one_function = form.task != "multiclass" and solution.f.ndim == 1
     if not (one_function and solution.is_expansion and isinstance(solution.predictor, Expansion)):
         return trial

@@ -12,6 +12,7 @@ from svmforms.arrays import Array
 from svmforms.multiclass import MulticlassSolution
 from svmforms.plot.canvas import GREY, INK, Canvas, colour, described, marker, tint
 from svmforms.solution import Solution
+from svmforms.solution.views import other_support
 
 MOST_SHOWN = 1000  # more points than this only hide each other
 CROWD = 300  # past this many points they fade, and go behind the lines
@@ -71,7 +72,8 @@ def heading(sol: Any) -> str:
 
 def support_count(sol: Any) -> str:
     """How many of the points are support vectors, in words."""
-    return f"{len(sol.support):,} support vectors of {np.count_nonzero(sol.data.weights):,}"
+    rows = np.count_nonzero(sol.data.weights)
+    return f"{len(sol.support):,} support vectors of {rows:,}{other_support(sol)[1]}"
 
 
 def summary(sol: Any, cloud: Cloud) -> str:

@@ -87,6 +87,12 @@ class TrainedFunction:
             f = f - solution.formulation.threshold(solution.predictor.kernel, X)
         return levelled(f, solution.tie)
 
+    def at(self, points: Any) -> Array:
+        """f at other points than the new rows."""
+        solution = self._solution
+        points = points if self._name else solution.data.queries(points, solution.n_features)
+        return TrainedFunction(solution, points, self._name).values
+
     @property
     def w(self) -> Array:
         """The weights, where the features are explicit."""

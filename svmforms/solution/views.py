@@ -24,7 +24,12 @@ def summary(solution: Any) -> Table:
     rows += [(name, f"{value:.6g}") for name, value in scalars.items()]
     band, width = solution.formulation.width(solution)
     rows.append((band, f"{width:.6g}"))
-    rows.append(("support vectors", f"{len(solution.support)} of {solution.data.N}"))
+    rows.append(
+        (
+            "support vectors",
+            f"{len(solution.support)} of {solution.data.N}{other_support(solution)[1]}",
+        )
+    )
     meanings = solution.categories.meanings
     if "misclassified" in meanings:
         del meanings["degenerate"]
@@ -34,6 +39,15 @@ def summary(solution: Any) -> Table:
     verdict = "certified optimal" if solution.proved else "optimal by its KKT residuals"
     title = f"{solution.formulation!r}: {verdict if solution.certified else 'NOT certified'}"
     return Table(title, rows, notes=solution.notes)
+
+
+def other_support(solution: Any) -> tuple[int, str]:
+    """How many points of ``f.at`` have a coefficient in f, and that in words."""
+    coef = getattr(solution, "at_coef", None)
+    if coef is None:
+        return 0, ""
+    used = int(np.count_nonzero(coef.reshape(len(coef), -1).any(axis=1)))
+    return used, f", and {used:,} of {len(coef):,} other points"
 
 
 def _one_function(solution: Any) -> list[tuple[str, str]]:

@@ -52,7 +52,7 @@ def by_given_rows(training: Training, residuals: tuple[Residual, ...]) -> tuple[
             training.data is not training.given or len(part.values) > N
         )
         found.append(replace(part, values=training.expand(part.values[:N])) if by_row else part)
-        if by_row and len(part.values) > N:
+        if by_row and part.values[N:].any():
             formula = f"{part.formula}, at the points of f.at"
             found.append(replace(part, formula=formula, values=part.values[N:], over="entries"))
     return tuple(found)
