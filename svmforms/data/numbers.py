@@ -165,7 +165,8 @@ def _parse(array: Array, name: str, source: Any) -> Array:
         advice = {
             "X": "Correct them, drop them, or encode categories with pandas.get_dummies. For "
             "strings as points, pass a function as the kernel.",
-            "y": "Regression needs numbers. For classes, use a classifier such as CSVC.",
+            "y": "Regression needs numbers. For classes, use a classifier such as CSVC. For "
+            "ordered categories, pass their ranks, as y.cat.codes has them.",
         }.get(name, "Pass numbers, such as 0.5 or Fraction(1, 2).")
         raise ValueError(
             f"{name} holds text or other non-numeric values{where}, such as {column[row]!r:.40} in "

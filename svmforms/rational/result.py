@@ -108,7 +108,11 @@ class ExactSolution(Tabular):
         notes.append(f"primal objective = dual objective = {self.objective}")
         y = [f"{value:g}" for value in self.data.y]
         columns = {"row": range(self.data.N), "y": y, "f": self.fitted, "slack": self.slack}
-        columns |= self.multipliers
+        for name, value in self.multipliers.items():
+            if value.shape == self.fitted.shape:
+                columns[name] = value
+            else:
+                notes.append(f"{name} = {', '.join(map(str, value.flat))}")
         rows = [tuple(map(str, row)) for row in zip(*columns.values(), strict=True)]
         title = f"{self.formulation!r}: the KKT conditions hold in exact arithmetic"
         return Table(title, rows, tuple(columns), notes)

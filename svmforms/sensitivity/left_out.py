@@ -46,7 +46,7 @@ class LeaveOneOut(Tabular):
         The prediction for each row, from the same optimum.
     error
         The weighted share of the rows that are not predicted rightly. In regression it is the mean
-        squared error, and without labels the share that falls outside.
+        squared error, and without labels the share that falls outside. A ranking has none.
     ways
         For each row, how it was found: ``"free"``, ``"path"`` or ``"solve"``.
     """
@@ -124,7 +124,8 @@ def leave_one_out(
         f"{form.kernel!r} depends on the training rows, so each took a solve. A kernel with all "
         f"its parameters given is much quicker."
     ]  # fmt: skip
-    error = np.nan if solution.missing else _error(given, predicted)
+    unscored = solution.missing or solution.categories.task == "pairs"
+    error = np.nan if unscored else _error(given, predicted)
     labels = np.full(given.N, None) if solution.missing else as_labels(given, predicted)
     notes += [no_rule(form, solution.missing)] if solution.missing else []
     return LeaveOneOut(solution, frozen(fitted), frozen(labels), error, frozen(ways), tuple(notes))

@@ -155,9 +155,10 @@ def applied(solution: Any, given: Data) -> Any:
 def scores(solution: Any, rows: NewRows, f: TrainedFunction | None = None) -> Array:
     """The formulation's ``state_score`` at these rows."""
     form, data = solution.formulation, solution.data
-    found = _checked(
-        form.state_score(rows, f or TrainedFunction(solution, rows.X)), rows, "state_score"
-    )
+    found = form.state_score(rows, f or TrainedFunction(solution, rows.X))
+    if not form.states_rule:
+        return found
+    found = _checked(found, rows, "state_score")
     several = data.task == "multiclass"
     if data.task != "regression" and found.shape[1:] != ((len(data.classes),) if several else ()):
         wanted = "a column for each class" if several else "one number for each row"
@@ -169,6 +170,8 @@ def predictions(solution: Any, rows: NewRows, f: TrainedFunction | None = None) 
     """The formulation's ``state_prediction`` at these rows, in the terms of the statement's y."""
     form, data = solution.formulation, solution.data
     found = form.state_prediction(rows, f or TrainedFunction(solution, rows.X))
+    if not form.states_rule:
+        return found
     if data.task == "regression":
         return _checked(found, rows, "state_prediction")
     several = data.task == "multiclass"

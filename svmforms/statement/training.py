@@ -80,7 +80,11 @@ class Training:
                 "f.at needs K between the new points too, which Precomputed does not have. Pass "
                 "the kernel as a function, which may take any objects."
             )
-        return self.given.queries(points, self.given.n)
+        try:
+            return self.given.queries(points, self.given.n)
+        except ValueError as error:
+            error.add_note("This is about the points that the statement passes to f.at.")
+            raise
 
     def place(self, points: Matrix) -> slice | None:
         """Where ``space`` holds these points of ``f.at``, if it does."""

@@ -73,6 +73,7 @@ def test_against_liblinear():
 def test_in_fractions():
     exact = sf.HardMargin(intercept=False).solve([[2, 1], [-3, 0], [1, 3]], [1, -1, 1]).exact()
     assert (exact.w.tolist(), exact.b) == ([Fraction(2, 5), Fraction(1, 5)], 0)
+    assert "anchor = 1/5" in repr(exact)
 
 
 def test_classes_that_only_an_intercept_separates():

@@ -220,6 +220,11 @@ def test_an_array_may_be_for_the_rule_alone():
         solution.predict(frame, bar=pd.Series(TASK)[::-1])
 
 
+def test_a_rule_may_ask_for_f_elsewhere():
+    solution = scoring(lambda data, f: f.at(2 * data.X) - f.values).solve(X, y)
+    assert_allclose(solution.decision_function(NEW), NEW @ solution.w, atol=1e-12)
+
+
 def test_a_function_on_other_features_asks_for_them():
     def rule(data, f):
         return f.values + f.another("star", data.extra["privileged"]).values
