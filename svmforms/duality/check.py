@@ -19,7 +19,7 @@ from svmforms.errors import Interval, require
 from svmforms.formulations.base import Formulation
 from svmforms.internals.of_cvxpy import kind_of
 from svmforms.runtime.threads import own_threads
-from svmforms.statement.admission import textbook_primal
+from svmforms.statement.admission import admitted
 from svmforms.statement.program import Program
 
 SOLVER_TOL = 1e-9
@@ -143,13 +143,14 @@ def _test(problem: Problem, tol: float) -> Counterexample | None:
             warnings.simplefilter("error", RuntimeWarning)  # such as the mean of an empty group
             training = problem.prepare()
             form.check_range(training)
-            primal = textbook_primal(form, training)
+            located = admitted(form, training, to_solve=False).training  # with any points of f.at
+            primal = form.whole_primal(training.data, located.decision_function())
     except (ValueError, ArithmeticError, RuntimeWarning) as error:
         raise _Untestable(f"it said: {error}") from error
     p = _optimum(primal.problem)
     if not np.isfinite(p):
         raise _Untestable(f"the primal was {primal.problem.status}.")
-    dual = form.whole_dual(training.data, training.gram())
+    dual = form.whole_dual(training.data, located.gram())
     reason: str | None
     if not dual.problem.is_dcp():
         reason, d = "The dual is not convex by cvxpy's rules: look for a flipped sign.", np.nan
@@ -158,7 +159,7 @@ def _test(problem: Problem, tol: float) -> Counterexample | None:
         slack = tol * abs(p) + 1e-2 * tol  # the problems are of order one
         reason = _values_differ(primal, p, d, slack) or _not_multipliers(primal, dual, p, slack)
     data = problem.X, problem.y, problem.sample_weight, problem.extra
-    return Counterexample(form, *data, p, d, reason) if reason else None
+    return Counterexample(form, *data, p, d, reason, kinds=problem.kinds) if reason else None
 
 
 def _optimum(problem: cp.Problem) -> float:

@@ -2,19 +2,24 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any
 
 import cvxpy as cp
 
 from svmforms.arrays import Named
 from svmforms.formulations.base import Formulation
-from svmforms.lagrangian import DerivedDual
-from svmforms.lagrangian.notation import Page, Section, words
+from svmforms.lagrangian import DerivedDual, Notation, stand_ins
+from svmforms.lagrangian.notation import words
+from svmforms.lagrangian.pages import Page, Section
+from svmforms.lagrangian.printing import Writer
 from svmforms.lagrangian.steps import dual_rows, kkt, steps
 from svmforms.lagrangian.symbolic import Symbolic
 from svmforms.statement.admission import admitted
 from svmforms.statement.program import Program
+from svmforms.statement.training import Training
 
 
 @dataclass(frozen=True, repr=False)
@@ -27,12 +32,12 @@ class Derivation(Page):
 
     dual: Page
     kkt: Page
-    _derived: DerivedDual
+    _solvable: Callable[[], DerivedDual]
 
     @property
     def program(self) -> Program:
         """The dual by name: ``program["alpha"]`` is the variable for the primal's ``alpha``."""
-        return self._derived.program
+        return self._solvable().program
 
     @property
     def problem(self) -> cp.Problem:
@@ -46,46 +51,70 @@ class Derivation(Page):
                 f"The dual has no solution to read (its status is {self.problem.status}). "
                 f"Call .problem.solve() first, and check that it finds an optimum."
             )
-        constraints = self.program.constraints.items()
-        variables, multipliers = self._derived.recover(
+        derived, constraints = self._solvable(), self.program.constraints.items()
+        variables, multipliers = derived.recover(
             {key: variable.value for key, variable in self.program.variables.items()},
             {key: c.dual_value for key, c in constraints if c.dual_value is not None},
         )
-        return Named(variables), Named(multipliers)
+        return Named(variables), Named(derived.reader.program.gathered(multipliers))
 
 
 def derive_dual(
-    form: Formulation, X: Any, y: Any = None, sample_weight: Any = None, **extra: Any
+    form: Formulation,
+    X: Any,
+    y: Any = None,
+    sample_weight: Any = None,
+    *,
+    notation: Notation = "matrices",
+    **extra: Any,
 ) -> Derivation:
     """Derive the dual of ``form.state_primal``: g(α) = min over x of L(x, α).
 
-    It forms the Lagrangian, sets each variable's gradient to zero, eliminates the multipliers of
-    bounds, and substitutes. Piecewise linear terms such as ``cp.pos`` get named slacks first.
-    A ``state_dual`` that the formulation may have is not consulted.
+    It forms the Lagrangian and minimises it over each variable: by a zero gradient, by a dual norm
+    or by a conjugate. Then it eliminates the multipliers of bounds, and substitutes. Piecewise linear
+    terms such as ``cp.pos`` get named slacks first. A ``state_dual`` is not consulted.
 
     Parameters
     ----------
     form
-        A formulation whose primal is a linear or a convex quadratic program.
+        A formulation whose primal is made of piecewise linear functions, squares, powers, norms,
+        exponentials and logarithms.
     X, y, sample_weight, **extra
         The data, as for ``solve``. Rows of weight zero are left out.
+    notation
+        ``"matrices"``, or ``"sums"`` for sums over i and j.
 
     Raises
     ------
     NotDerivableError
-        A ``ValueError`` that names the term that is outside that class.
+        A ``ValueError`` that names the term for which there is no rule.
     """
     require_formulation(form, "derive_dual")
-    training = form.prepare(X, y, sample_weight, **extra)
-    function = admitted(form, training, to_solve=False).training.decision_function
-    stated = Symbolic(type(form).whole_primal, form, training.data, function, form.kernel)
-    derived, legend = DerivedDual(stated.reader), stated.legend()
-    conditions = kkt(derived)
+    given = form.read(X, y, sample_weight, extra)
+    # A copy, since a kernel's features are computed only when the problem is asked for.
+    training = Training.of(replace(given, X=given.X.copy()), form.kernel)
+    statement = admitted(form, training, to_solve=False)
+    stated = Symbolic(form, training.data, stand_ins.for_display(statement))
+    derived = DerivedDual(stated.primal)
+
+    @cache
+    def solvable() -> DerivedDual:
+        if not stand_ins.serve(statement):
+            return derived
+        return DerivedDual(
+            Symbolic(form, training.data, statement.training.decision_function).primal
+        )
+
+    def page(sections: Callable[[Writer], list[Section]]) -> Callable[[Notation], list[Section]]:
+        return lambda notation: [*sections(stated.writer(notation, derived)), *stated.notes()]
+
+    title = Section(words(f"The dual of {form!r}"))
     return Derivation(
-        [Section(words(f"The dual of {form!r}")), *steps(derived), conditions, *legend],
-        Page([Section(words("Dual"), dual_rows(derived)), *legend]),
-        Page([conditions, *legend]),
-        derived,
+        page(lambda writer: [title, *steps(derived, writer), kkt(derived, writer)]),
+        notation,
+        Page(page(lambda writer: [Section(words("Dual"), dual_rows(derived, writer))]), notation),
+        Page(page(lambda writer: [kkt(derived, writer)]), notation),
+        solvable,
     )
 
 

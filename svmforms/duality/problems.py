@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, fields, is_dataclass, replace
+from dataclasses import dataclass, field, fields, is_dataclass, replace
+from itertools import product
 from numbers import Real
 from typing import Any
 
 import numpy as np
 
 from svmforms.arrays import Array, dense
+from svmforms.data import Extras
 from svmforms.formulations.base import Formulation
-from svmforms.kernels import Kernel
-from svmforms.lagrangian.examples import random_problem, with_made_up_extras
+from svmforms.kernels import Kernel, Linear
+from svmforms.lagrangian import stand_ins
+from svmforms.lagrangian.examples import GUESSES, MadeUp, random_problem
 from svmforms.statement.training import Training
 
 FEWEST_ROWS, MOST_ROWS = 2, 14
@@ -22,13 +25,14 @@ FACTORS = (0.03, 0.1, 0.3, 0.5, 0.7, 1.5, 2.0, 3.0, 10.0)
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """A formulation and its data."""
+    """A formulation and its data. ``kinds`` says how each extra array is read, as in ``MadeUp``."""
 
     form: Formulation
     X: Array
     y: Array | None
     sample_weight: Array | None
     extra: Mapping[str, Array]
+    kinds: Mapping[str, str] = field(kw_only=True, repr=False)
 
     def prepare(self) -> Training:
         """The data as the statements see it."""
@@ -38,8 +42,26 @@ class Problem:
     def rows(self, kept: Array) -> Problem:
         """The problem on some of its rows."""
         y, weights = (None if v is None else v[kept] for v in (self.y, self.sample_weight))
-        extra = {name: values[kept] for name, values in self.extra.items()}
-        return Problem(self.form, self.X[kept], y, weights, extra)
+        cut = Extras(self.extra, len(self.X)).subset(kept)
+
+        def part(name: str, kind: str) -> Array:
+            if kind.startswith("along "):
+                return cut.pairs(kind.removeprefix("along "), name)[-1]
+            if kind == "pairs":
+                return np.column_stack(cut.pairs(name))
+            return {"rows": cut.__getitem__, "graph": cut.graph, "whole": cut.whole}[kind](name)
+
+        extra = {name: part(name, kind) for name, kind in self.kinds.items()}
+        return replace(self, X=self.X[kept], y=y, sample_weight=weights, extra=extra)
+
+    def without_column(self, j: int) -> Problem:
+        """The problem without a feature, which further points lose too."""
+        extra = {
+            name: np.delete(values, j, axis=-1)
+            for name, values in self.extra.items()
+            if self.kinds[name] == "whole" and values.shape[-1] == self.X.shape[1]
+        }
+        return replace(self, X=np.delete(self.X, j, axis=1), extra={**self.extra, **extra})
 
     def simpler(self, original: Formulation) -> Iterator[Problem]:
         """Problems with a row or a column fewer, no weights, or a parameter as in ``original``."""
@@ -52,22 +74,24 @@ class Problem:
                 with suppress(ValueError):
                     yield replace(self, form=self.form.with_params(**{name: value}))
         for i in range(N if N > FEWEST_ROWS else 0):
-            yield self.rows(np.delete(np.arange(N), i))
+            smaller = self.rows(np.delete(np.arange(N), i))
+            if all(len(values) for values in smaller.extra.values()):  # a pair is left
+                yield smaller
         for j in range(n if n > 1 else 0):
-            yield replace(self, X=np.delete(self.X, j, axis=1))
+            yield self.without_column(j)
 
 
 def parameters(owner: Any) -> dict[str, float]:
     """The real parameters, by the names that ``with_params`` takes. Kernels are left alone."""
     found = {}
-    for field in fields(owner):
-        value = getattr(owner, field.name)
-        if not field.init or isinstance(value, Kernel) or field.type in (int, "int"):
+    for each in fields(owner):
+        value = getattr(owner, each.name)
+        if not each.init or isinstance(value, Kernel) or each.type in (int, "int"):
             continue
         if isinstance(value, Real) and not isinstance(value, bool):
-            found[field.name] = float(value)
+            found[each.name] = float(value)
         elif is_dataclass(value):
-            found |= {f"{field.name}__{name}": inner for name, inner in parameters(value).items()}
+            found |= {f"{each.name}__{name}": inner for name, inner in parameters(value).items()}
     return found
 
 
@@ -76,13 +100,22 @@ def problems(
 ) -> Iterator[Problem]:
     """Problems of growing size. Most have weights, and parameters other than the given ones."""
     rng = np.random.default_rng(seed)
-    pools = _extra_pools(form, n or 2, examples)
+    examples = {name: np.asarray(dense(values)) for name, values in examples.items()}
+    for name, pool in examples.items():
+        if not (pool.ndim and len(pool)):
+            raise TypeError(f"{name!r} is not an option of check_dual, nor an array of examples.")
+    guess, kinds = _guess(form, n, examples)
+    widths = [pool.shape[-1] for name, pool in examples.items() if kinds.get(name) == "whole"]
+    n = n or next(iter(widths), None)  # further points have the columns of X
     for i, N in enumerate(np.linspace(FEWEST_ROWS + 1, MOST_ROWS, count).round().astype(int)):
-        X, y = random_problem(rng, form.task, N, n or int(rng.integers(1, 4)))
+        X, y = random_problem(rng, form, N, n or int(rng.integers(1, 4)))
         weights = rng.choice([0.5, 1.0, 2.0, 3.0], N) if i % 3 else None
-        extra = {name: pool[rng.integers(len(pool), size=N)] for name, pool in pools.items()}
+        extra = MadeUp(X, guess, rng, examples)
+        for name, kind in kinds.items():
+            extra.make(name, kind)
         varied = _varied(form, rng) if i % 4 else form
-        yield Problem(varied, X, None if form.task == "unlabelled" else y, weights, extra)
+        labels = None if form.task == "unlabelled" else y
+        yield Problem(varied, X, labels, weights, extra.arrays, kinds=kinds)
 
 
 def _varied(form: Formulation, rng: np.random.Generator) -> Formulation:
@@ -97,24 +130,22 @@ def _varied(form: Formulation, rng: np.random.Generator) -> Formulation:
     return form
 
 
-def _extra_pools(form: Formulation, n: int, examples: Mapping[str, Any]) -> dict[str, Array]:
-    """For each extra array, rows to draw from: the user's examples, or else made-up ones."""
-    rng, N = np.random.default_rng(0), 20
-    given = {name: np.asarray(dense(values)) for name, values in examples.items()}
-    for name, pool in given.items():
-        if not (pool.ndim and len(pool)):
-            raise TypeError(f"{name!r} is not an option of check_dual, nor an array of examples.")
-    extra = {name: pool[np.arange(N) % len(pool)] for name, pool in given.items()}
-    training = Problem(form, *random_problem(rng, form.task, N, n), None, extra).prepare()
-    for data in with_made_up_extras(training.data):
-        # If no guess suits the statement, the first real problem reports what it lacks.
+def _guess(
+    form: Formulation, n: int | None, examples: Mapping[str, Array]
+) -> tuple[Sequence[int], dict[str, str]]:
+    """A guess at the extra arrays on which the primal runs, and how it asks for each."""
+    rng = np.random.default_rng(0)
+    widths = [n] if n else [2, *(pool.shape[-1] for pool in examples.values())]
+    for guess, width in product(GUESSES, widths):
+        X, y = random_problem(rng, form, 20, width)
+        data = replace(form.read(X, y, None, {}), extra=(extra := MadeUp(X, guess, rng, examples)))
         with suppress(Exception), np.errstate(all="raise"):
-            form.state_primal(data, training.decision_function())
+            form.state_primal(data, stand_ins.function(data, Linear()))
             break
-    else:
-        return given
-    if unread := sorted(data.extra.unread):
+    else:  # the first real problem reports what the statement lacks
+        return GUESSES[0], dict.fromkeys(examples, "rows")
+    if unread := sorted(examples.keys() - extra.kinds.keys()):
         raise TypeError(
             f"{unread} is not an option of check_dual, nor an array that {form!r} reads."
         )
-    return data.extra.arrays | given
+    return guess, extra.kinds

@@ -222,6 +222,37 @@ class Formulation:
             training.data, admitted(self, training, False, False).training.gram()
         )
 
+    def latex(
+        self,
+        X: Any = None,
+        y: Any = None,
+        sample_weight: Any = None,
+        *,
+        notation: lagrangian.Notation = "matrices",
+        **extra: Any,
+    ) -> str:
+        r"""The primal, the dual and a legend as LaTeX source, to go between ``\[`` and ``\]``.
+
+        It needs ``amsmath`` alone. The dual is derived if none was written.
+
+        Parameters
+        ----------
+        X, y, sample_weight, **extra
+            The data, as for ``solve``. Only a statement that needs particular data has to be given
+            any. The formulas have weights if the data have.
+        notation
+            ``"matrices"``, or ``"sums"`` for sums over i and j.
+
+        Raises
+        ------
+        ValueError
+            If the statement needs particular data, and none were given.
+        """
+        if X is None and (y is not None or sample_weight is not None or extra):
+            raise TypeError("latex takes y, sample_weight and extra arrays only together with X.")
+        training = None if X is None else self.prepare(X, y, sample_weight, **extra)
+        return lagrangian.describe(self, training, notation).latex()
+
     def check(
         self,
         X: Any,
@@ -267,12 +298,10 @@ class Formulation:
         return parameters.as_call(self)
 
     def _repr_latex_(self) -> str | None:
-        cls = type(self)
-        primal: Any = cls.whole_primal
-        dual: Any = cls.whole_dual if self.states_dual else None
-        return lagrangian.describe(
-            self, primal, dual, task=self.task, kernel=self.kernel, title=repr(self)
-        )
+        try:
+            return lagrangian.inline(self.latex())
+        except ValueError:  # a notebook then shows the plain repr
+            return None
 
 
 def _drop_stale(cls: type) -> None:

@@ -1,12 +1,16 @@
-"""Lagrange duals of linear and quadratic programs, derived in symbols.
+"""Lagrange duals of convex programs, derived in symbols.
 
-``reading`` turns a cvxpy statement into ``affine`` expressions, ``slacks`` makes it a quadratic
-program, ``elimination`` minimises its Lagrangian, and ``derivation`` turns the result back into
-cvxpy. ``tracing`` keeps the user's names along the way, and ``steps`` lays the work out.
+The algebra: ``reading`` turns a cvxpy statement into ``affine`` expressions, ``slacks`` gives each
+nonlinear function a variable of its own, ``elimination`` minimises the Lagrangian with the table
+in ``conjugates``, and ``derivation`` turns the result back into cvxpy.
+
+The display: ``tracing`` keeps the user's names, ``printing`` and ``sums`` write formulas in the two
+notations, ``steps`` and ``both_sides`` lay the work out, and ``pages`` adds the legend.
 """
 
+from svmforms.lagrangian.both_sides import describe
 from svmforms.lagrangian.constants import NotDerivableError
 from svmforms.lagrangian.derivation import DerivedDual, derive
-from svmforms.lagrangian.symbolic import describe
+from svmforms.lagrangian.pages import Notation, inline
 
-__all__ = ["DerivedDual", "NotDerivableError", "derive", "describe"]
+__all__ = ["DerivedDual", "NotDerivableError", "Notation", "derive", "describe", "inline"]

@@ -14,7 +14,7 @@ import numpy as np
 from svmforms.arrays import Array
 from svmforms.lagrangian import notation
 from svmforms.lagrangian.operators import Multiply, Operator, Scale, Spread, Total
-from svmforms.lagrangian.symbols import MINUS_ONE, ONE, Product, Shape, Symbol
+from svmforms.lagrangian.symbols import ONE, Product, Shape, Symbol
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,11 +23,6 @@ class Unknown:
 
     name: str
     shape: Shape
-
-    @property
-    def math(self) -> notation.Math:
-        """Its name as a formula."""
-        return notation.name(self.name)
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,12 +69,6 @@ class Term:
             return self.coefficient * chain[0].factor
         return None if chain else self.coefficient
 
-    @property
-    def mixes(self) -> bool:
-        """Whether it multiplies a variable by a matrix of data, as Xw does."""
-        matrices = [op.matrix.math for op in self.chain if isinstance(op, Multiply)]
-        return self.block is not None and bool({*matrices} - {notation.ONES, notation.ONES.T})
-
     def pulled_back(self, u: Affine) -> Affine:
         """The gradient of ⟨u, term⟩ with respect to the block."""
         for operator in self.chain:
@@ -123,7 +112,7 @@ class Affine:
         return Affine.sum(shape, self.to(shape).terms + other.to(shape).terms)
 
     def __neg__(self) -> Affine:
-        return self.times(MINUS_ONE)
+        return self.times(-ONE)
 
     def __sub__(self, other: Affine) -> Affine:
         return self + -other
@@ -162,6 +151,39 @@ class Affine:
         """The terms in one block, or for None the constant ones."""
         return Affine(self.shape, tuple(term for term in self.terms if term.block is block))
 
+    def gradient(self, block: Unknown | Applied) -> Affine:
+        """The gradient of the sum of its entries with respect to a block."""
+        pulls = (t.pulled_back(Affine.constant(ONE, self.shape)) for t in self.part(block).terms)
+        return sum(pulls, Affine(block.shape))
+
+    @property
+    def negative(self) -> bool:
+        """Whether every term is written with a minus sign."""
+        return all(term.coefficient.number < 0 for term in self.terms)
+
+    @property
+    def mixes(self) -> bool:
+        """Whether it multiplies a variable by a matrix of data, as Xw does."""
+        maps = [op for term in self.terms if term.block is not None for op in term.chain]
+        matrices = {op.matrix.math for op in maps if isinstance(op, Multiply)}
+        return bool(matrices - {notation.ONES, notation.ONES.T})
+
+    @property
+    def sole(self) -> Unknown | Applied | None:
+        """The block, if it is nothing but one block."""
+        return next((block for block in self.blocks if self == Affine.of(block)), None)
+
+    def inside(self) -> Affine:
+        """What the ``outermost`` map is applied to."""
+        terms = tuple(replace(term, chain=term.chain[1:]) for term in self.terms)
+        return Affine(self.terms[0].chain[0].source, terms)
+
+    @property
+    def outermost(self) -> Operator | None:
+        """The outermost map, if all its terms share it."""
+        heads = {term.chain[:1] for term in self.terms}
+        return next(iter(heads.pop()), None) if len(heads) == 1 else None
+
     def substituted(self, values: Mapping[Any, Affine]) -> Affine:
         """With expressions in the place of blocks."""
         terms: list[Term] = []
@@ -193,6 +215,12 @@ class Affine:
         """Its numbers, given those of its blocks."""
         result = self.expression(lambda block: cp.Constant((values or {})[block])).value
         return np.asarray(result, float).reshape(self.shape)
+
+
+def applied(function: str, *arguments: Affine, parameters: tuple[Product, ...] = ()) -> Affine:
+    """A function that acts entry by entry."""
+    shape = np.broadcast_shapes(*(x.shape for x in arguments))
+    return Affine.of(Applied(function, tuple(x.to(shape) for x in arguments), shape, parameters))
 
 
 def summing(source: Shape, target: Shape, axis: int | None) -> Operator:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+import re
+from collections.abc import Iterable
+from functools import cached_property
 from itertools import chain, count
 from typing import Any
 
@@ -11,55 +13,71 @@ import numpy as np
 from scipy import sparse
 
 from svmforms.data import Data
+from svmforms.lagrangian import glossary
+from svmforms.lagrangian.glossary import Function
 from svmforms.lagrangian.known import Known
-from svmforms.lagrangian.notation import Math, name, sentence
-from svmforms.lagrangian.symbols import Product, Shape, Symbol
-from svmforms.statement.program import Program
+from svmforms.lagrangian.notation import ONES, Math, name, sentence, signed_sum, words
+from svmforms.lagrangian.symbols import ONE, Product, Symbol
+
+MOST_FORMULAS = 30  # for computed arrays, beyond which a legend would retell a loop
 
 
 class NotDerivableError(ValueError):
-    """The statement is not a linear or a convex quadratic program."""
-
-
-def feature_names(suffix: str) -> tuple[Math, Math]:
-    """Φ and K for the function whose names end in ``suffix``."""
-    return name(f"Phi{suffix}"), name(f"K{suffix}")
+    """The statement has a term that is not convex, or for which the derivation has no rule."""
 
 
 class Constants:
-    """The symbols of one statement.
+    """The symbols of one page, which is about this ``data``.
 
-    ``implicit`` holds the suffixes of the decision functions whose features are a kernel's.
+    Attributes
+    ----------
+    functions
+        The decision functions, by the suffix of their variables' names.
+    arrays
+        What the statement's code calls its arrays, as pairs of a name and a value.
+    spent
+        The values that lost their names, as C does in ``math.sqrt(C)``.
     """
 
-    def __init__(self, program: Program, data: Data | None, implicit: Collection[str]) -> None:
-        self.data, self.implicit = data, implicit
-        self.unnamed: list[Symbol] = []  # arrays that the statement computed out of sight
-        self.notes: list[Math] = []  # what its other symbols mean
+    def __init__(self, data: Data | None = None) -> None:
+        self.data = data
+        self.functions: dict[str, Function] = {}
+        self.arrays: list[tuple[str, Any]] = []
+        self.spent: list[Math] = []
+        self.taken: set[str] = set()
+        self._computed: list[Symbol] = []
         self._named: dict[Math, list[Symbol]] = {}
-        names = [*program.variables, *program.constraints]
-        names += [parameter.name() for parameter in program.problem.parameters()]
-        self._taken = {name(key).text for key in names}
-        for constant in program.problem.constants():
-            if isinstance(constant, Known):
-                self._taken |= constant.names
+        self.take(glossary.RESERVED)
 
-    def continue_from(self, earlier: Constants) -> None:
-        """Keep the names that another statement on the same page gave to its arrays."""
-        self.unnamed += earlier.unnamed
-        self.notes += earlier.notes
-        self._taken |= earlier._taken
+    def take(self, names: Iterable[str]) -> None:
+        """Keep these names from being given to anything else."""
+        self.taken |= {name(key).text for key in names}
 
     def fresh(self, *choices: str, suffixes: tuple[str, ...] = ("",)) -> str:
         """The first of these names that is free with each suffix, or else a numbered one."""
-
-        def spellings(stem: str) -> set[str]:
-            return {name(stem + suffix).text for suffix in suffixes}
-
         stems = chain(choices, (f"{choices[0]}{i}" for i in count(1)))
-        stem = next(stem for stem in stems if not spellings(stem) & self._taken)
-        self._taken |= spellings(stem)
+        stem = next(s for s in stems if all(name(s + x).text not in self.taken for x in suffixes))
+        self.take(stem + suffix for suffix in suffixes)
         return stem
+
+    @cached_property
+    def given(self) -> dict[str, Product]:
+        """X, y and the weights under their names. Unit weights vanish."""
+        assert self.data is not None
+        data, (X, points) = self.data, glossary.points("X", "", "the points")
+        s = name(self.fresh("s", "omega", "weights")).means("the sample weights")
+        return {
+            "X": Product.only(Symbol(X, data.X, points=points)),
+            "y": Product.of(name("y").means(glossary.TARGETS[data.task]), data.y),
+            "weights": ONE if (data.weights == 1).all() else Product.of(s, data.weights),
+        }
+
+    @cached_property
+    def own_class(self) -> Symbol | None:
+        """Y, which marks each row's class among several."""
+        if self.data is None or self.data.task != "multiclass" or self.data.classes is None:
+            return None
+        return Symbol(glossary.OWN_CLASS, np.eye(len(self.data.classes))[self.data.y])
 
     def product(self, leaf: cp.Expression) -> Product:
         """A cvxpy constant or parameter."""
@@ -71,52 +89,77 @@ class Constants:
                 "The dual can't be derived: the statement holds an infinite or missing constant. "
                 "Leave out a bound that is infinite."
             )
-        if isinstance(leaf, Known) and leaf.product:
+        if isinstance(leaf, Known):
             return leaf.product
         label = leaf.name() if isinstance(leaf, cp.Parameter) else leaf._name
-        if label is not None and label.endswith(".T"):
-            symbol = self._labelled(label.removesuffix(".T"), value.T).T
-        elif label is not None:
-            symbol = self._labelled(label, value)
-        elif not sparse.issparse(value) and np.ptp(value) == 0:
-            return self._number(float(np.ravel(value)[0]))
-        else:
-            symbol = self.computed(value)
-        return Product.only(symbol)
+        if label is None:
+            return self.unnamed(value)
+        if label.endswith(".T"):
+            return Product.only(self._labelled(label.removesuffix(".T"), value.T).T)
+        return Product.only(self._labelled(label, value))
 
-    def computed(self, value: Any) -> Symbol:
-        """An array that has no name of its own."""
-        if not any(symbol.holds(value) for symbol in self.unnamed):
-            self.unnamed.append(Symbol(name(self.fresh("A" if value.ndim == 2 else "c")), value))
-        return next(symbol for symbol in self.unnamed if symbol.holds(value))
-
-    def own_class(self, key: Any, shape: Shape) -> Product | None:
-        """The indicator matrix Y, if the index picks from each row the column of its class."""
-        if self.data is None or not (isinstance(key, tuple) and len(key) == len(shape) == 2):
-            return None
-        if not all(map(np.array_equal, key, (np.arange(shape[0]), self.data.y))):
-            return None
-        symbol = self._labelled("Y", np.eye(shape[1])[np.asarray(key[1])])
-        self.notes.append(
-            sentence(symbol.math, " has a 1 in each row, in the column of its class.")
-        )
-        return Product.only(symbol)
-
-    def _number(self, value: float) -> Product:
+    def unnamed(self, value: Any) -> Product:
+        """A number or an array that came without a name."""
+        if sparse.issparse(value) or (value != np.ravel(value)[:1]).any() or not np.size(value):
+            return Product.only(self.computed(value))
+        number = float(np.ravel(value)[0])
         # In z / data.N and cp.mean(z), N reaches cvxpy as a number. Up to 4 it may be a literal.
-        if self.data is not None and value == self.data.N > 4:
-            return Product.of(name("N"), self.data.N)
-        return Product.literal(value)
+        if self.data is not None and number == self.data.N > 4:
+            return Product.of(glossary.N, self.data.N)
+        return Product.literal(number)
+
+    def computed(self, value: Any, meaning: Math | None = None) -> Symbol:
+        """An array that the statement computes, under the name that its code has for it."""
+        if found := next((s for s in [*self._familiar, *self._computed] if s.holds(value)), None):
+            return found
+        probe = Symbol(ONES, value)
+        names = [key for key, array in self.arrays if probe.holds(array)]
+        free = [key for key in names if name(key).text not in self.taken]
+        if meaning is None or len(self._computed) > MOST_FORMULAS:
+            meaning = sentence(self._kind(value), " that the statement computes")
+            meaning = sentence(meaning, f" as {names[0]}") if names and not free else meaning
+        key = self.fresh(*free, "A" if np.ndim(value) == 2 else "c")
+        self._computed.append(Symbol(name(key).means(meaning), value))
+        return self._computed[-1]
+
+    @cached_property
+    def _familiar(self) -> list[Symbol]:
+        """The arrays that are known by their values alone."""
+        if self.data is None:
+            return []
+        symbols = [product.symbol() for product in self.given.values() if product.powers]
+        if Y := self.own_class:
+            symbols += [Y, Symbol(signed_sum([(False, ONES), (True, Y.math)]), 1 - Y.value)]
+        return symbols
+
+    def _kind(self, value: Any) -> Math:
+        sizes = {self.data.n: glossary.n, self.data.N: glossary.N} if self.data else {}
+        shape = [sizes.get(size, Math(str(size), str(size))) for size in np.shape(value)]
+        entries = {"b": "truth values", "i": "whole numbers"}.get(
+            getattr(value, "dtype", np.dtype(float)).kind
+        )
+        if len(shape) == 2:
+            return sentence("a matrix of ", shape[0], " rows and ", shape[1], " columns")
+        return (
+            sentence("a vector of ", shape[0], f" {entries or 'numbers'}")
+            if shape
+            else words("a number")
+        )
 
     def _labelled(self, label: str, value: Any) -> Symbol:
         """A named constant. Primes tell apart different ones of the same name."""
-        spelled, gram = name(label), None
-        if label.startswith("X") and label[1:] in self.implicit:
-            spelled, gram = feature_names(label[1:])
+        spelled, points = name(label), None
+        if self.data and label == "y":
+            spelled = self.given["y"].math
+        elif self.data and (found := re.fullmatch(r"(X|U\d*)(_.+)?", label)):
+            letter, suffix = found[1], found[2] or ""
+            both = letter == "X" and value.shape[0] > self.data.N  # as a written dual has them
+            function = self.functions.get(suffix) or Function.unknown(suffix)
+            spelled, points = function.features("Z" if both else letter)
         namesakes = self._named.setdefault(spelled, [])
         if not any(symbol.holds(value) for symbol in namesakes):
-            primes = len(namesakes)
-            if primes:
-                spelled = Math(spelled.text + "′" * primes, f"{{{spelled.tex}}}" + "'" * primes)
-            namesakes.append(Symbol(spelled, value, gram=gram))
+            if primes := len(namesakes):
+                primed = Math(spelled.text + "′" * primes, f"{{{spelled.tex}}}" + "'" * primes)
+                spelled, points = primed.means("another array that is called ", spelled), None
+            namesakes.append(Symbol(spelled, value, points=points))
         return next(symbol for symbol in namesakes if symbol.holds(value))

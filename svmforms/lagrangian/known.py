@@ -8,51 +8,55 @@ from __future__ import annotations
 
 import math
 import operator
-from collections.abc import Callable, Collection, Iterator
-from contextvars import ContextVar
-from fractions import Fraction
+from collections.abc import Callable, Iterator
 from numbers import Real
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import cvxpy as cp
 import numpy as np
 from scipy import sparse
 
-from svmforms.lagrangian import notation
-from svmforms.lagrangian.notation import ELEMENTWISE, ONES, POWER, PRODUCT, SUM, Math, fill, name
+from svmforms.lagrangian import glossary, notation
+from svmforms.lagrangian.formulas import ALIASES, formula
+from svmforms.lagrangian.notation import ONES, PRODUCT, Math
 from svmforms.lagrangian.symbols import ONE, Product
 
-# Where to note the values that lose their names, as C does in math.sqrt(C).
-SPENT: ContextVar[list[Math] | None] = ContextVar("spent", default=None)
+if TYPE_CHECKING:
+    from svmforms.lagrangian.constants import Constants
+
+LONGEST = 32  # characters of a formula for an array, beyond which a name reads better
+_UNCHANGED = ("astype", "copy", "toarray", "asarray", "positive")
+_ABOUT_SHAPE = ("shape", "ndim", "size", "ones_like", "zeros_like", "empty_like")
 
 
 class Known(cp.Constant):
-    """A ``plain`` value, and the ``product`` that it is, or None if it has no formula.
+    """A ``plain`` value, and what it is in the ``symbols`` of its page.
 
-    ``names`` are those that went into it, which the derivation must not use for anything else.
+    That is a product, or a formula that is too long to stand in others, or None if it is neither.
     """
 
-    def __init__(self, plain: Any, product: Product | None, names: Collection[str] = ()) -> None:
+    def __init__(self, plain: Any, symbols: Constants, origin: Product | Math | None) -> None:
         numeric = sparse.issparse(plain) or np.asarray(plain).dtype.kind in "biuf"
         super().__init__(plain if numeric else np.zeros(np.shape(plain)))
-        self.plain, self.product, self.names = plain, product, set(names)
+        self.plain, self.symbols, self._origin = plain, symbols, origin
 
-    @classmethod
-    def called(cls, formula: Math, plain: Any) -> Known:
-        """A value that is one symbol."""
-        return cls(plain, Product.of(formula, plain), [formula.text])
+    @property
+    def product(self) -> Product:
+        """Its formula. If it has no short one, it gets a name when that is first needed."""
+        if not isinstance(self._origin, Product):
+            self._origin = Product.only(self.symbols.computed(self.plain, self._origin))
+        return self._origin
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
         return np.array(self.plain, dtype=dtype)
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
         function = getattr(ufunc, method)
-        return _traced(
-            ufunc.__name__ if method == "__call__" else method, function, inputs, options
-        )
+        label = ufunc.__name__ if method == "__call__" else f"{ufunc.__name__}.{method}"
+        return self.traced(label, function, inputs, options)
 
     def __array_function__(self, function: Any, types: Any, inputs: Any, options: Any) -> Any:
-        return _traced(function.__name__, function, inputs, options)
+        return self.traced(function.__name__, function, inputs, options)
 
     def __getattr__(self, attribute: str) -> Any:
         if attribute.startswith("_") or attribute == "plain":
@@ -61,13 +65,13 @@ class Known(cp.Constant):
         return _method(attribute).__get__(self) if callable(found) else found
 
     def __getitem__(self, key: Any) -> Any:
-        return _traced("getitem", operator.getitem, (self, key), {})
+        return self.traced("getitem", operator.getitem, (self, key), {})
 
     def __setitem__(self, key: Any, value: Any) -> None:
-        changed = self.plain.copy()
+        changed, symbols = self.plain.copy(), self.symbols
         changed[_plain(key)] = _plain(value)
         self.__dict__.clear()  # cvxpy has cached the old value's signs
-        Known.__init__(self, changed, None)
+        Known.__init__(self, changed, symbols, None)
 
     def __iter__(self) -> Iterator[Any]:
         return iter(self.plain)
@@ -87,8 +91,8 @@ class Known(cp.Constant):
         return int(self.plain)
 
     def _spend(self) -> None:
-        if self.product and (spent := SPENT.get()) is not None:
-            spent.append(self.product.math)
+        if self.product.powers:
+            self.symbols.spent.append(self.product.math)
 
     def __index__(self) -> int:
         return operator.index(self.plain)
@@ -98,27 +102,54 @@ class Known(cp.Constant):
         """The transpose."""
         if self.ndim < 2:
             return self
-        transposed = self.product and Product.only(self.product.symbol().T)
-        return Known(self.plain.T, transposed, self.names)
+        return Known(self.plain.T, self.symbols, Product.only(self.product.symbol().T))
+
+    def traced(self, function: str, compute: Callable[..., Any], inputs: Any, options: Any) -> Any:
+        """Compute on the plain values, among which is this one, and attach the formula."""
+        result = compute(*_plain(tuple(inputs)), **{key: _plain(v) for key, v in options.items()})
+        several = isinstance(result, tuple) and all(map(_is_numeric, result))
+        if function in _ABOUT_SHAPE or not (several or _is_numeric(result)):
+            return result
+        function, symbols = ALIASES.get(function, function), self.symbols
+        if not several and (product := _arithmetic(function, inputs, result, symbols)):
+            return Known(result, symbols, product)
+        index = function == "getitem"
+        parts = [written(x, symbols, index and i > 0) for i, x in enumerate(inputs)]
+        keywords = {key: written(value, symbols) for key, value in options.items()}
+        whole = formula(function, parts, inputs, keywords)
+        if several:
+            entries = (notation.picked(whole, notation.number(i)) for i in range(len(result)))
+            return tuple(Known(x, symbols, entry) for x, entry in zip(result, entries, strict=True))
+        short = len(whole.text) < LONGEST or not np.ndim(result)
+        return Known(result, symbols, Product.of(whole, result) if short else whole)
 
 
 class Count(int):
     """N: an ``int`` for use in shapes, which keeps its name when it divides or scales."""
 
+    known: Known
+
+    @classmethod
+    def of(cls, N: int, symbols: Constants) -> Count:
+        """The number of rows."""
+        count = cls(N)
+        count.known = Known(N, symbols, Product.of(glossary.N, N))
+        return count
+
     def __truediv__(self, other: Any) -> Any:
-        return _known(self) / other
+        return self.known / other
 
     def __rtruediv__(self, other: Any) -> Any:
-        return other / _known(self)
+        return other / self.known
 
     def __mul__(self, other: Any) -> Any:
-        return _known(self) * other if isinstance(other, float) else int(self) * other
+        return self.known * other if isinstance(other, float) else int(self) * other
 
     __rmul__ = __mul__
 
 
-def _known(value: Any) -> Any:
-    return Known.called(name("N"), int(value)) if isinstance(value, Count) else value
+def _is_numeric(value: Any) -> bool:
+    return isinstance(value, Real | np.ndarray | np.generic) or sparse.issparse(value)
 
 
 def _plain(value: Any) -> Any:
@@ -129,113 +160,65 @@ def _plain(value: Any) -> Any:
     return value.plain if isinstance(value, Known) else value
 
 
-def _product(value: Any) -> Product | None:
-    value = _known(value)
+def _product(value: Any, symbols: Constants) -> Product | None:
+    value = value.known if isinstance(value, Count) else value
     if isinstance(value, Known):
         return value.product
-    return (
-        Product.literal(float(value)) if isinstance(value, Real) and math.isfinite(value) else None
-    )
+    if isinstance(value, Real):
+        return Product.literal(float(value)) if math.isfinite(value) else None
+    return symbols.unnamed(value) if _is_numeric(value) else None
 
 
-def written(value: Any) -> Math | None:
-    """The formula for an operand or an index, if it has one."""
-    if isinstance(value, str):
-        return notation.words(value)
+def written(value: Any, symbols: Constants, index: bool = False) -> Math:
+    """The formula for an operand, or for an ``index``."""
     if isinstance(value, slice):
         ends = [value.start, value.stop] + ([] if value.step is None else [value.step])
-        text = ":".join("" if end is None else str(end) for end in ends)
-        return Math(text, text)
-    if isinstance(value, tuple):
-        parts = [part for part in map(written, value) if part]
-        return notation.commas(parts) if len(parts) == len(value) else None
-    product = _product(value)
-    if product and np.ndim(value) and not product.split()[1].powers:
-        return ONES if product == ONE else notation.beside(product.math.at(PRODUCT), ONES)
-    return product.math if product else None
-
-
-_ALIASES = {"mul": "multiply", "truediv": "divide", "sub": "subtract", "neg": "negative"}
-_ALIASES |= {"pow": "power", "abs": "absolute", "eq": "equal", "ne": "not_equal"}
-_ALIASES |= {"lt": "less", "le": "less_equal", "gt": "greater", "ge": "greater_equal"}
-_SIGNS = {"equal": "=", "not_equal": "≠", "less": "<", "less_equal": "≤"}
-_SIGNS |= {"greater": ">", "greater_equal": "≥"}
-LONGEST = 32  # characters of a formula for an array, beyond which a new letter reads better
-_UNCHANGED = ("astype", "copy", "toarray", "asarray", "positive")
-_ABOUT_SHAPE = ("shape", "ndim", "size", "ones_like", "zeros_like", "empty_like")
-
-
-def _traced(function: str, compute: Callable[..., Any], inputs: Any, options: Any) -> Any:
-    """Compute on the plain values, and attach the formula."""
-    result = compute(*_plain(tuple(inputs)), **{key: _plain(v) for key, v in options.items()})
-    numeric = isinstance(result, Real | np.ndarray | np.generic) or sparse.issparse(result)
-    if not numeric or function in _ABOUT_SHAPE:
-        return result
-    function = _ALIASES.get(function, function)
-    product = _arithmetic(function, inputs, result)
+        text = ":".join("" if end is None else str(operator.index(end)) for end in ends)
+        return Math(text, text.replace(":", "{:}"))
+    if isinstance(value, list | tuple) and not (index and isinstance(value, list)):
+        parts = notation.commas([written(x, symbols, index) for x in value] or [notation.NOTHING])
+        return parts if index else notation.fill("(#)", "(#)", parts)
+    if index and isinstance(value, list | np.ndarray):
+        return symbols.computed(np.asarray(_plain(value))).math
+    product = None if isinstance(value, bool) else _product(value, symbols)
     if product is None:
-        parts = [part for part in map(written, inputs) if part]
-        formula = _formula(function, parts, inputs) if len(parts) == len(inputs) else None
-        if (
-            formula
-            and function != "einsum"
-            and (len(formula.text) < LONGEST or not np.ndim(result))
-        ):
-            product = Product.of(formula, result)
-    return Known(result, product, [key for x in inputs if isinstance(x, Known) for key in x.names])
+        return notation.words(getattr(value, "__name__", str(value)))
+    if np.ndim(value) and not product.split()[1].powers:
+        return ONES if product == ONE else notation.beside(product.math.at(PRODUCT), ONES)
+    return product.math
 
 
-def _arithmetic(function: str, inputs: Any, result: Any) -> Product | None:
+def _arithmetic(function: str, inputs: Any, result: Any, symbols: Constants) -> Product | None:
     """The result as a product of its operands' symbols, so that factors can cancel later."""
-    a, b = _product(inputs[0]), _product(inputs[-1])
-    if function in _UNCHANGED and inputs[0].product and np.shape(result) == inputs[0].shape:
-        return a if function != "astype" or np.array_equal(result, inputs[0].plain) else None
+    first = inputs[0]
+    if isinstance(first, Known):
+        uniform = not first.product.split()[1].powers
+        kept = function in _UNCHANGED and np.shape(result) == first.shape
+        if kept and (function != "astype" or np.array_equal(result, first.plain)):
+            return first.product
+        if function == "getitem" and uniform:
+            return first.product
+        if function == "negative":
+            return -first.product
+        by_row = symbols.data and first.shape == (symbols.data.N,)
+        if function == "sum" and by_row and first.product == ONE:
+            return Product.of(glossary.N, first.size)
+    if function not in ("multiply", "divide"):
+        return None
+    a, b = (_product(x, symbols) for x in inputs)
     if a is None or b is None:
         return None
-    if function == "negative":
-        return -a
-    if function == "sum" and a == ONE and np.ndim(inputs[0]) == 1:
-        return _product(Count(len(inputs[0])))
-    if any(np.shape(_plain(x)) not in ((), np.shape(result)) for x in inputs):
+    shapes = [np.shape(s.value) for s, _ in (*a.powers, *b.powers)]
+    if any(shape not in ((), np.shape(result)) for shape in shapes):
         return None
-    if function == "multiply":
-        return a * b
-    return a * b**-1 if function == "divide" and b.number else None
-
-
-def _formula(function: str, parts: list[Math], inputs: Any) -> Math:
-    a, b = parts[0], parts[-1]
-    if function in ("add", "subtract"):
-        signs = ("# + #", "# + #") if function == "add" else ("# − #", "# - #")
-        return fill(*signs, a, b.at(ELEMENTWISE), level=SUM)
-    if function in _SIGNS:
-        return fill("[#]", "[#]", notation.relation(a, _SIGNS[function], b))
-    if function in ("matmul", "dot"):
-        return notation.beside(a.T if np.ndim(inputs[0]) == 1 else a.at(PRODUCT), b.at(PRODUCT))
-    if function == "sum" and np.ndim(inputs[0]) == 1:
-        return notation.beside(ONES.T, a.at(PRODUCT))
-    if function == "getitem":
-        return subscripted(a, b)
-    if function == "absolute":
-        return fill("|#|", r"\lvert # \rvert", a)
-    power = {"sqrt": 0.5, "square": 2}.get(function, inputs[-1] if function == "power" else None)
-    if isinstance(power, int | float):
-        return notation.raised(a, Fraction(power))
-    return notation.call(function, *parts)
-
-
-def subscripted(array: Math, key: Math) -> Math:
-    """Some entries of an array."""
-    text = key.text if key.text.startswith("[") else f"[{key.text}]"
-    array = array.at(POWER)
-    return Math(array.text + text, f"{{{array.tex}}}_{{{key.tex}}}", POWER)
+    return a * b if function == "multiply" else a * b**-1 if b.number else None
 
 
 def _method(method: str) -> Callable[..., Any]:
     def compute(plain: Any, *inputs: Any, **options: Any) -> Any:
         return getattr(plain, method)(*inputs, **options)
 
-    return lambda *inputs, **options: _traced(method, compute, inputs, options)
+    return lambda *inputs, **options: inputs[0].traced(method, compute, inputs, options)
 
 
 def _operator(function: str, reflected: bool) -> Callable[..., Any]:
@@ -243,7 +226,7 @@ def _operator(function: str, reflected: bool) -> Callable[..., Any]:
         if any(isinstance(x, cp.Expression) and not isinstance(x, Known) for x in others):
             return getattr(cp.Constant, f"__{'r' * reflected}{function}__")(self, *others)
         inputs = (*others, self) if reflected else (self, *others)
-        return _traced(function, getattr(operator, f"__{function}__"), inputs, {})
+        return self.traced(function, getattr(operator, f"__{function}__"), inputs, {})
 
     return method
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 
 # How tightly a formula binds, which decides where it needs brackets.
@@ -21,27 +21,42 @@ _MARKS = {"star": ("*", "*"), "plus": ("⁺", "+"), "minus": ("⁻", "-")}
 # KaTeX and MathJax disagree about escapes inside \text, and agree about these in mathematics.
 _ESCAPES = {sign: "\\" + sign for sign in "_$%&#{}"}
 _ESCAPES |= {"\\": r"\backslash ", "^": r"\wedge ", "~": r"\sim ", "<": "{ < }", ">": "{ > }"}
+_ESCAPES |= {"|": r"\vert "} | {letter: f"\\{word} " for word, letter in _GREEK.items()}
+LONG = 40  # characters, beyond which a formula stays out of a root or a fraction, so it can break
 
 
 @dataclass(frozen=True)
 class Math:
-    """A formula, and how tightly it binds."""
+    """A formula, and how tightly it binds.
+
+    ``legend`` pairs each symbol in it with its meaning. It passes into every formula that is built
+    from this one, so a page knows just which symbols it has to explain.
+    """
 
     text: str
     tex: str
     level: int = ATOM
+    legend: tuple[tuple[Math, Math], ...] = field(default=(), compare=False)
 
     def at(self, level: int) -> Math:
         """The formula, in brackets if it binds more loosely than ``level``."""
-        tall = r"\frac" in self.tex
-        return (
-            self if self.level >= level else fill("(#)", r"\left(#\right)" if tall else "(#)", self)
-        )
+        tall = r"\frac" in self.tex or r"\sum" in self.tex
+        brackets = r"\Bigl(#\Bigr)" if tall else "(#)"
+        return self if self.level >= level else fill("(#)", brackets, self)
 
     @property
     def T(self) -> Math:
         """The transpose."""
-        return fill("#ᵀ", r"{#}^{\top}", self.at(ATOM), level=POWER)
+        return _superscript(self, "ᵀ", r"\top")
+
+    def means(self, *meaning: str | Math) -> Math:
+        """The same symbol, with a line for the legend."""
+        return replace(self, legend=((self, sentence(*meaning)),))
+
+    def using(self, *others: Math) -> Math:
+        """The same formula, which also needs the legend of these."""
+        lines = [line for part in (self, *others) for line in part.legend]
+        return replace(self, legend=tuple(dict.fromkeys(lines)))
 
 
 def fill(text: str, tex: str, *parts: Math, level: int = ATOM) -> Math:
@@ -50,49 +65,94 @@ def fill(text: str, tex: str, *parts: Math, level: int = ATOM) -> Math:
     def filled(template: str, pieces: Iterable[str]) -> str:
         return "".join(a + b for a, b in zip(template.split("#"), [*pieces, ""], strict=True))
 
-    return Math(filled(text, (p.text for p in parts)), filled(tex, (p.tex for p in parts)), level)
+    text, tex = filled(text, (p.text for p in parts)), filled(tex, (p.tex for p in parts))
+    return Math(text, tex, level).using(*parts)
 
 
 def join(text: str, tex: str, parts: Sequence[Math], level: int = SUM) -> Math:
     """The parts with a separator between them."""
     if len(parts) == 1:
         return parts[0]
-    return Math(text.join(p.text for p in parts), tex.join(p.tex for p in parts), level)
+    return fill(text.join("#" * len(parts)), tex.join("#" * len(parts)), *parts, level=level)
 
 
 def commas(parts: Sequence[Math]) -> Math:
     """A list."""
     # Not a backslash and a space: that is a macro, and MathJax refuses macros in long formulas.
-    return join(", ", r",\;", parts)
+    return join(", ", r",\; ", parts)
+
+
+def signed_sum(parts: Sequence[tuple[bool, Math]]) -> Math:
+    """The sum of formulas, each with a flag for whether it is subtracted."""
+    if not parts:
+        return ZERO
+    first = next((i for i, (negative, _) in enumerate(parts) if not negative), 0)
+    (negative, result), rest = parts[first], [*parts[:first], *parts[first + 1 :]]
+    if negative:
+        result = fill("−#", "-#", result.at(ELEMENTWISE), level=SUM)
+    for negative, part in rest:
+        templates = ("# − #", "# - #") if negative else ("# + #", "# + #")
+        result = fill(*templates, result, part.at(ELEMENTWISE), level=SUM)
+    return result
 
 
 def beside(left: Math, right: Math) -> Math:
-    """A product. In text, a dot keeps digits and words from running together."""
-    word = re.search(r"[a-z_][a-z\d]$", left.text) or re.match(r"[a-z]{2}|\w_", right.text)
-    dot = "·" if word or right.text[0].isdigit() else ""
-    gap = r" \cdot " if right.tex[0].isdigit() else r"\," if word else " "
-    return Math(left.text + dot + right.text, left.tex + gap + right.tex, min(right.level, PRODUCT))
+    """A product. A dot keeps digits and words from running together, as in 4·1."""
+    word = re.search(r"[A-Za-z_][a-z\d]$", left.text) or re.match(r"[A-Za-z][a-z]|\w_", right.text)
+    digit = right.text[0].isdigit()
+    dot = "·" if digit or (word and left.text[-1] != "ᵀ") else ""
+    gap = r"\, " if word else " "
+    if digit and (right.tex[0].isdigit() or re.search(r"\d\}*$", left.tex)):
+        gap = r" \cdot "
+    dot = " " if right.text[0] == "Σ" and right.level == ELEMENTWISE else dot
+    return join(dot, gap, [left, right], min(right.level, PRODUCT))
+
+
+def by_entry(*factors: Math) -> Math:
+    """The elementwise product."""
+    product = join("∘", r" \circ ", factors, ELEMENTWISE)
+    return product.using(_CIRCLE) if factors[1:] else product
 
 
 def over(top: Math, bottom: Math) -> Math:
     """A quotient."""
-    text = f"{top.at(PRODUCT).text}/{bottom.at(POWER).text}"
-    return Math("½" if text == "1/2" else text, rf"\frac{{{top.tex}}}{{{bottom.tex}}}", ELEMENTWISE)
+    slash = join("/", " / ", [top.at(PRODUCT), bottom.at(POWER)], ELEMENTWISE)
+    tex = slash.tex if len(top.text) > LONG else rf"\frac{{{top.tex}}}{{{bottom.tex}}}"
+    return replace(slash, text="½" if slash.text == "1/2" else slash.text, tex=tex)
 
 
-def raised(base: Math, power: Fraction) -> Math:
+def raised(base: Math, power: Math) -> Math:
     """A power."""
-    if power == 1:
+    if power.text == "1":
         return base
-    if power == Fraction(1, 2):
-        return Math(f"√{base.at(ATOM).text}", rf"\sqrt{{{base.tex}}}", POWER)
-    text = "#²" if power == 2 else f"#^{float(power):g}"
-    return fill(text, f"{{#}}^{{{float(power):g}}}", base.at(ATOM), level=POWER)
+    if power.text == "½" and len(base.text) <= LONG:
+        return Math(f"√{base.at(ATOM).text}", rf"\sqrt{{{base.tex}}}", POWER).using(base)
+    tex = re.sub(r"\\frac\{(\d+)\}\{(\d+)\}", r"\1/\2", power.tex)
+    text = {"2": "²", "½": "^½"}.get(power.text, f"^{power.at(ATOM).text}")
+    return _superscript(base, text, tex).using(power)
 
 
-def call(function: str, *arguments: Math) -> Math:
+def _superscript(base: Math, text: str, tex: str) -> Math:
+    base = base.at(ATOM)
+    below = f"{{{base.tex}}}" if "^" in base.tex and base.tex[-1] != ")" else base.tex
+    return Math(base.text + text, f"{below}^{{{tex}}}", POWER).using(base)
+
+
+def picked(array: Math, key: Math) -> Math:
+    """Some entries of an array."""
+    bracketed = key.text[0] + key.text[-1] == "[]" and key.text.count("[") == 1
+    template = "##" if bracketed else "#[#]"
+    return fill(template, template, array.at(ATOM), key).using(_PICKED)
+
+
+def norm(x: Math, text: str = "", tex: str = "") -> Math:
+    """‖x‖, with a subscript or a power."""
+    return fill("‖#‖#", r"\lVert # \rVert#", x, Math(text, tex), level=POWER)
+
+
+def call(function: Math, *arguments: Math) -> Math:
     """A function of some arguments."""
-    return fill("#(#)", "#(#)", upright(function), commas(arguments))
+    return fill("#(#)", "#(#)", function, commas(arguments))
 
 
 def relation(left: Math, sign: str, right: Math) -> Math:
@@ -145,51 +205,9 @@ def sentence(*parts: str | Math) -> Math:
     return join("", " ", [words(part) if isinstance(part, str) else part for part in parts])
 
 
-ONES, ZERO, NOTHING = Math("1", r"\mathbf{1}"), number(0), Math("", "")
-
-Row = tuple[Math, ...]
-
-
-@dataclass(frozen=True)
-class Section:
-    """A heading, and beneath it rows of formulas in aligned columns."""
-
-    heading: Math
-    rows: Sequence[Row] = ()
-
-    def text(self) -> str:
-        """For a terminal."""
-        columns = range(max(map(len, self.rows), default=0))
-        widths = [max(len(row[j].text) for row in self.rows if len(row) > j) for j in columns]
-        lines = [
-            "  ".join(map(str.ljust, (cell.text for cell in row), widths)) for row in self.rows
-        ]
-        return "\n".join([self.heading.text, *(f"    {line}".rstrip() for line in lines)])
-
-    def tex(self) -> str:
-        """Rows of an ``aligned`` environment."""
-        if not self.rows:
-            return f"& {self.heading.tex}"
-        lines = ["& " + " && ".join(cell.tex for cell in row) for row in self.rows]
-        return rf"& {self.heading.tex} \\ & \qquad {_aligned(lines, '')}"
-
-
-def _aligned(lines: Sequence[str], gap: str) -> str:
-    return r"\begin{aligned} " + f" \\\\{gap}\n".join(lines) + r" \end{aligned}"
-
-
-@dataclass(frozen=True, repr=False)
-class Page:
-    """Sections that print as text and show as LaTeX in a notebook."""
-
-    sections: Sequence[Section]
-
-    def latex(self) -> str:
-        """The LaTeX source, for a displayed equation. It needs ``amsmath`` alone."""
-        return _aligned([section.tex() for section in self.sections], "[1.5ex]")
-
-    def __repr__(self) -> str:
-        return "\n\n".join(section.text() for section in self.sections)
-
-    def _repr_latex_(self) -> str:
-        return rf"$\displaystyle {self.latex()}$"
+ZERO, NOTHING, DOT = number(0), Math("", ""), Math("·", r"\cdot")
+ONES = Math("1", r"\mathbf{1}").means("in the place of a vector or a matrix, one of all ones")
+_CIRCLE = Math("∘", r"\circ").means(
+    "the product entry by entry, as are quotients, functions and inequalities of vectors"
+)
+_PICKED = Math("·[·]", r"\cdot[\cdot]").means("the entries that NumPy's index picks, from 0 on")

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import re
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import cvxpy as cp
@@ -19,6 +20,7 @@ from svmforms.lagrangian.notation import (
     PRODUCT,
     Math,
     beside,
+    by_entry,
     fill,
     over,
 )
@@ -89,8 +91,7 @@ class Scale(Operator):
     def write(self, x: Math) -> Math:
         if all(power < 0 for _, power in self.factor.powers):
             return over(x, (self.factor**-1).math)
-        factor = self.factor.math.at(ELEMENTWISE)
-        return fill("#∘#", r"# \circ #", factor, x.at(POWER), level=ELEMENTWISE)
+        return by_entry(self.factor.math.at(ELEMENTWISE), x.at(POWER))
 
 
 @dataclass(frozen=True)
@@ -129,16 +130,18 @@ class Multiply(Operator):
 class Rearrange(Operator):
     """Any other linear map, as a matrix that acts on the entries in column order.
 
-    ``forward`` and ``backward`` are templates for the map and for its adjoint.
+    ``forward`` and ``backward`` are templates for the map and for its adjoint. If the map picks
+    entries, it has their ``key``.
     """
 
     matrix: Symbol
     forward: Math
     backward: Math
+    key: Math | None = field(default=None, compare=False)
 
     def adjoint(self) -> Operator:
         swapped = replace(self._reversed(), forward=self.backward, backward=self.forward)
-        return replace(swapped, matrix=self.matrix.T)
+        return replace(swapped, matrix=self.matrix.T, key=None)
 
     def apply(self, x: cp.Expression) -> cp.Expression:
         return _shaped(_constant(self.matrix.value) @ _shaped(x, (x.size,)), self.target)
@@ -147,18 +150,21 @@ class Rearrange(Operator):
         template = self.forward
         if template.text == HOLE:
             return x
-        x = x.at(ATOM)
+        x = x if re.search(f"[(]{HOLE}|, {HOLE}", template.text) else x.at(ATOM)
         text, tex = template.text.replace(HOLE, x.text), template.tex.replace(HOLE, x.tex)
-        return Math(text, tex, template.level)
+        return Math(text, tex, template.level).using(template, x)
 
 
 HOLE = "\0"  # where a template takes its argument; no name holds it
+_ANGLES = Math("⟨·, ·⟩", r"\langle \cdot, \cdot \rangle").means(
+    "the sum of the products of two matrices' entries"
+)
 
 
 def inner_product(a: Math, x: Math, shape: Shape) -> Math:
     """aᵀx for vectors, ⟨a, x⟩ for matrices, and a plain product for scalars."""
     if len(shape) > 1:
-        return fill("⟨#, #⟩", r"\langle #, # \rangle", a, x)
+        return fill("⟨#, #⟩", r"\langle #, # \rangle", a, x).using(_ANGLES)
     return beside(a.T if shape else a.at(PRODUCT), x.at(PRODUCT))
 
 

@@ -1,50 +1,179 @@
-"""Affine expressions as a lecturer would write them, with common factors drawn out."""
+"""Affine expressions in matrix notation, with common factors drawn out."""
 
 from __future__ import annotations
 
-from dataclasses import replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
+from typing import Any
 
-from svmforms.lagrangian.affine import Affine, Applied, Chain, Term, Unknown
+from svmforms.lagrangian import notation
+from svmforms.lagrangian.affine import Affine, Applied, Block, Chain, Term, applied
+from svmforms.lagrangian.atoms import write_atom
+from svmforms.lagrangian.glossary import gram_matrix
 from svmforms.lagrangian.notation import (
-    ATOM,
     ELEMENTWISE,
     NOTHING,
     ONES,
     POWER,
     PRODUCT,
-    SUM,
-    ZERO,
     Math,
     beside,
-    call,
-    fill,
-    raised,
+    by_entry,
+    norm,
+    picked,
+    signed_sum,
 )
-from svmforms.lagrangian.operators import Multiply, Scale, Spread, Total, inner_product
-from svmforms.lagrangian.symbols import ONE, Product, Symbol
+from svmforms.lagrangian.operators import Multiply, Rearrange, Scale, Spread, Total, inner_product
+from svmforms.lagrangian.symbols import HALF, ONE, TWO, Product, Symbol
+
+Combination = tuple[Symbol, Affine]  # A and c of Aᵀc = Σ cᵢφ(xᵢ), for the features A of some points
 
 
-def show(expression: Affine) -> Math:
-    """The formula, with a positive term first if it has one."""
-    groups: dict[object, list[Term]] = {}
-    for term in expression.terms:
-        groups.setdefault(_kin(term), []).append(term)
-    return signed_sum([_group(terms) for terms in groups.values()])
+@dataclass(frozen=True)
+class Writer:
+    """Writes formulas. ``meanings`` are those of the unknowns that the user did not name."""
+
+    meanings: Mapping[str, Math] = field(default_factory=dict)
+
+    def name(self, key: str) -> Math:
+        """A variable or a multiplier, as a whole."""
+        symbol = notation.name(key)
+        return symbol.means(self.meanings[key]) if key in self.meanings else symbol
+
+    def line(self, *sides: Affine) -> Writer:
+        """The writer for expressions that stand in one line, and so must share any indices."""
+        return self
+
+    def relation(self, *parts: Any) -> Math:
+        """Expressions with signs between them, such as ``low, "≤", x, "≤", high``."""
+        result, *sides = map(self.line(*parts[::2]).show, parts[::2])
+        for sign, side in zip(parts[1::2], sides, strict=True):
+            result = notation.relation(result, sign, side)
+        return result
+
+    def show(self, x: Affine) -> Math:
+        """The formula, with a positive term first if it has one."""
+        groups: dict[object, list[Term]] = {}
+        for term in _without_entr(x).terms:
+            groups.setdefault(_kin(term), []).append(term)
+        return signed_sum([self._group(terms) for terms in groups.values()])
+
+    def times(self, a: Affine, b: Affine) -> Math:
+        """The elementwise product."""
+        left, right = self.show(a).at(POWER), self.show(b).at(POWER)
+        return by_entry(left, right) if a.shape else beside(left, right)
+
+    def squared_norm(self, x: Affine) -> Math:
+        """‖x‖², or cᵀKc when x is Φᵀc, which shows that only inner products matter."""
+        parts = combinations(x)
+        if len(parts) != 1 and not in_kernel(parts):
+            return norm(self.show(x), "²", "^2")
+        signs = [c.negative for _, c in parts]
+        parts = [(A, -c if c.negative else c) for A, c in parts]
+        terms = []
+        for i, first in enumerate(parts):
+            terms.append((False, self._gram(first, first)))
+            for j in range(i + 1, len(parts)):
+                terms.append((signs[i] != signs[j], beside(TWO.math, self._gram(first, parts[j]))))
+        return signed_sum(terms)
+
+    def euclidean(self, x: Affine) -> Math | None:
+        """‖x‖₂ as the root of cᵀKc, if x is made of a kernel's features."""
+        if not in_kernel(combinations(x)):
+            return None
+        return notation.raised(self.squared_norm(x), HALF.math)
+
+    def _gram(self, first: Combination, second: Combination) -> Math:
+        """⟨Aᵀc, Bᵀd⟩."""
+        (A, c), (B, d) = first, second
+        K, left, right = gram_matrix(A, B), self.show(c), self.show(d).at(POWER)
+        return inner_product(left, beside(K, right), c.shape)
+
+    def _combination(self, A: Symbol, c: Affine, key: Math | None) -> Math:
+        """Aᵀc, or those of its entries that a ``key`` picks."""
+        matrix = picked(A.math, notation.commas([Math(":", ":"), key])) if key else A.math
+        return beside(matrix.T, self.show(c).at(PRODUCT))
+
+    def _constant(self, product: Product) -> Math:
+        return product.math
+
+    def _block(self, block: Block) -> Math:
+        if block is None:
+            return NOTHING
+        return write_atom(block, self) if isinstance(block, Applied) else self.name(block.name)
+
+    def _group(self, terms: list[Term]) -> tuple[bool, Math]:
+        sizes, head = {abs(term.coefficient) for term in terms}, _head(terms[0])
+        size = sizes.pop() if len(sizes) == 1 else ONE
+        negative = all(term.coefficient.number < 0 for term in terms)
+        if len(terms) == 1 and isinstance(next(iter(head), None), Scale) and not terms[0].block:
+            whole = terms[0].elementwise
+            if whole is not None:
+                return negative, self._constant(abs(whole))
+        if head:
+            unit = (-size if negative else size) ** -1
+            inner = tuple(Term(t.coefficient * unit, t.chain[len(head) :], t.block) for t in terms)
+            body = self._mapped(head, Affine(head[-1].source, inner))
+        else:
+            body = self._block(terms[0].block)
+        if size == ONE or body is NOTHING:
+            return negative, size.math if body is NOTHING else body
+        factor = size.math
+        if factor.level < PRODUCT:  # a fraction needs brackets in text alone
+            bracketed = factor.at(PRODUCT)
+            bare = factor.level == ELEMENTWISE and factor.tex.startswith(r"\frac")
+            text = factor.text if factor.text == "½" else bracketed.text
+            factor = replace(bracketed, text=text, tex=factor.tex if bare else bracketed.tex)
+        return negative, beside(factor, body.at(ELEMENTWISE))
+
+    def _mapped(self, head: Chain, x: Affine) -> Math:
+        outer, block = head[0], x.sole
+        if isinstance(outer, Spread) and x == Affine.constant(ONE):
+            return ONES
+        if isinstance(head[-1], Total) and isinstance(block, Applied):
+            if block.function == "square":
+                return self.squared_norm(block.arguments[0])
+            if block.function == "abs":
+                return norm(self.show(block.arguments[0]), "₁", "_1")
+            if block.function == "product":
+                a, b = map(self.show, block.arguments)
+                return inner_product(a, b, block.shape)
+        if len(head) == 2 and isinstance(head[1], Scale):
+            return inner_product(head[1].factor.math, self.show(x), outer.source)
+        if len(x.shape) == 1 and (A := features_combined(outer)):
+            return self._combination(A, x, None)
+        picks = isinstance(outer, Rearrange) and len(x.shape) == 1 and outer.key
+        if picks and len(parts := combinations(x)) == 1:
+            return self._combination(*parts[0], picks)
+        return outer.write(self.show(x))
 
 
-def signed_sum(parts: list[tuple[bool, Math]]) -> Math:
-    """The sum of formulas, each with a flag for whether it is subtracted."""
-    if not parts:
-        return ZERO
-    first = next((i for i, (negative, _) in enumerate(parts) if not negative), 0)
-    (negative, result), rest = parts[first], parts[:first] + parts[first + 1 :]
-    if negative:
-        result = fill("−#", "-#", result.at(ELEMENTWISE), level=SUM)
-    for negative, part in rest:
-        templates = ("# − #", "# - #") if negative else ("# + #", "# + #")
-        result = fill(*templates, result, part.at(ELEMENTWISE), level=SUM)
-    return result
+show = Writer().show
+
+
+def features_combined(operator: object) -> Symbol | None:
+    """A, if the map is c ↦ Aᵀc for the features A of some points."""
+    if not isinstance(operator, Multiply) or len(operator.source) != len(operator.target):
+        return None
+    A = operator.matrix.transpose_of
+    return A if operator.left and A and A.points else None
+
+
+def combinations(x: Affine) -> list[Combination]:
+    """x as a sum of Aᵀc, or nothing if it has any other term."""
+    groups: dict[Symbol, list[Term]] = {}
+    for term in x.terms:
+        if not (term.chain and (A := features_combined(term.chain[0]))):
+            return []
+        groups.setdefault(A, []).append(term)
+    return [(A, Affine(x.shape, tuple(terms)).inside()) for A, terms in groups.items()]
+
+
+def in_kernel(parts: list[Combination]) -> bool:
+    """Whether they all combine the features of one kernel."""
+    kernels = {A.points and A.points.kernel for A, _ in parts}
+    return len(kernels) == 1 and None not in kernels
 
 
 def as_product(constant: Affine) -> Product:
@@ -57,11 +186,21 @@ def as_product(constant: Affine) -> Product:
         return Product.of(show(constant), constant.value())
     if len(products) == 1:
         return products[0]
-    sign = -ONE if all(product.number < 0 for product in products) else ONE
+    sign = -ONE if constant.negative else ONE
     addends = sorted((sign * p.split()[0] for p in products), key=lambda p: len(p.powers))
     total = Affine((), tuple(Term(addend, (), None) for addend in addends))
     symbol = Symbol(show(total), sum(addend.value for addend in addends), addends=tuple(addends))
     return sign * Product.only(symbol) * arrays.pop()
+
+
+def _without_entr(x: Affine) -> Affine:
+    """entr(u) is −u∘log u, whose sign joins those of the other terms."""
+    spelled = {
+        block: -applied("product", block.arguments[0], applied("log", block.arguments[0]))
+        for block in x.blocks
+        if isinstance(block, Applied) and block.function == "entr"
+    }
+    return x.substituted(spelled) if spelled else x
 
 
 def _head(term: Term) -> Chain:
@@ -74,90 +213,12 @@ def _head(term: Term) -> Chain:
 def _kin(term: Term) -> object:
     """What terms must share to stand in one pair of brackets."""
     head = _head(term)
-    if not head or isinstance(head[0], Spread) or not isinstance(term.block, Unknown):
+    if not head or isinstance(head[0], Spread):
         return term
-    return head, abs(term.coefficient) if isinstance(head[0], Total) else None
+    if isinstance(head[0], Total):
+        return (head, abs(term.coefficient)) if _is_unknown(term.block) else term
+    return head if term.block is not None or isinstance(head[0], Rearrange) else term
 
 
-def _group(terms: list[Term]) -> tuple[bool, Math]:
-    sizes, head = {abs(term.coefficient) for term in terms}, _head(terms[0])
-    size = sizes.pop() if len(sizes) == 1 else ONE
-    negative = all(term.coefficient.number < 0 for term in terms)
-    if len(terms) == 1 and isinstance(next(iter(head), None), Scale) and not terms[0].block:
-        whole = terms[0].elementwise
-        if whole is not None:
-            return negative, abs(whole).math
-    unit = (-size if negative else size) ** -1
-    inner = [Term(t.coefficient * unit, t.chain[len(head) :], t.block) for t in terms]
-    body = _mapped(head, inner) if head else _block(terms[0].block)
-    if size == ONE or body is NOTHING:
-        return negative, size.math if body is NOTHING else body
-    factor = size.math
-    if factor.level < PRODUCT:  # a fraction needs brackets in text alone
-        bare = factor.level == ELEMENTWISE and factor.tex.startswith(r"\frac")
-        text = factor.text if factor.text == "½" else f"({factor.text})"
-        factor = Math(text, factor.tex if bare else f"({factor.tex})")
-    return negative, beside(factor, body.at(ELEMENTWISE))
-
-
-def _mapped(head: Chain, terms: list[Term]) -> Math:
-    outer, first = head[0], terms[0]
-    if isinstance(outer, Spread) and first.block is None and not first.chain:
-        return ONES
-    if isinstance(head[-1], Total) and isinstance(first.block, Applied) and not first.chain:
-        if first.block.function == "square":
-            return squared_norm(first.block.arguments[0])
-        if first.block.function == "abs":
-            return norm(show(first.block.arguments[0]), Math("₁", "_1"))
-    inner = show(Affine(head[-1].source, tuple(terms)))
-    if len(head) == 2 and isinstance(head[1], Scale):
-        return inner_product(head[1].factor.math, inner, outer.source)
-    return outer.write(inner)
-
-
-def norm(x: Math, kind: Math = NOTHING) -> Math:
-    """‖x‖, with a subscript or a power."""
-    return fill("‖#‖#", r"\lVert # \rVert#", x, kind, level=POWER)
-
-
-def squared_norm(x: Affine) -> Math:
-    """‖x‖², or cᵀAAᵀc when x is Aᵀc, which shows that only inner products matter."""
-    heads = {term.chain[:1] for term in x.terms}
-    outer = x.terms[0].chain[0] if len(heads) == 1 and heads != {()} else None
-    if isinstance(outer, Multiply) and len(outer.source) == len(outer.target) == 1:
-        A = outer.matrix.transpose_of
-        if A is not None:
-            c = show(Affine(outer.source, tuple(replace(t, chain=t.chain[1:]) for t in x.terms)))
-            gram = A.gram or beside(A.math.at(PRODUCT), A.math.T)
-            return beside(beside(c.T, gram), c.at(POWER))
-    return norm(show(x), Math("²", "^2"))
-
-
-def _block(block: Unknown | Applied | None) -> Math:
-    if not isinstance(block, Applied):
-        return NOTHING if block is None else block.math
-    function, (x, *others) = block.function, [show(argument) for argument in block.arguments]
-    parameters = [parameter.math for parameter in block.parameters]
-    if function == "square":
-        return raised(x, Fraction(2))
-    if function == "power":
-        return fill("#^#", "{#}^{#}", x.at(ATOM), parameters[0].at(ATOM), level=POWER)
-    if function == "abs":
-        return fill("|#|", r"\lvert # \rvert", x)
-    if function == "maximum" and others == [ZERO]:
-        return fill("(#)₊", "(#)_+", x)
-    if function == "norm_inf" and not block.shape:
-        return norm(x, Math("∞", r"_\infty"))
-    if function == "norm" and not block.shape:
-        p = parameters[0]
-        return norm(x, Math("₂" if p.text == "2" else f"_{p.text}", f"_{{{p.tex}}}"))
-    if function == "logistic":
-        return fill("log(1 + exp(#))", r"\log(1 + e^{#})", x, level=POWER)
-    if function == "entr":
-        x = x.at(POWER)
-        return fill("−#∘log #", r"-# \circ \log #", x, x, level=SUM)
-    if function == "quad_form":
-        return beside(beside(x.T, parameters[0].at(PRODUCT)), x.at(POWER))
-    short = {"maximum": "max", "minimum": "min"}
-    along = {None: "", 0: "col", 1: "row"}[block.axis]
-    return call(along + short.get(function, function), x, *others, *parameters)
+def _is_unknown(block: Block) -> bool:
+    return block is not None and not isinstance(block, Applied)

@@ -3,53 +3,56 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection
 from dataclasses import replace
+from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
 import cvxpy as cp
 import numpy as np
-from scipy import sparse
 
-from svmforms.arrays import dense
-from svmforms.data import Data
+from svmforms.arrays import Array, dense
 from svmforms.internals.of_cvxpy import is_linear, kind_of
 from svmforms.lagrangian import notation
-from svmforms.lagrangian.affine import Affine, Applied, Term, Unknown, ones, summing
+from svmforms.lagrangian.affine import Affine, Applied, Term, Unknown, applied, ones, summing
 from svmforms.lagrangian.constants import Constants, NotDerivableError
-from svmforms.lagrangian.known import Known, subscripted, written
-from svmforms.lagrangian.notation import PRODUCT, Math, name
-from svmforms.lagrangian.operators import HOLE, Multiply, Rearrange
+from svmforms.lagrangian.known import Known
+from svmforms.lagrangian.maps import Maps
+from svmforms.lagrangian.operators import Multiply
 from svmforms.lagrangian.printing import as_product, show
 from svmforms.lagrangian.statement import Constraint, Statement
-from svmforms.lagrangian.symbols import Product, Symbol
+from svmforms.lagrangian.symbols import ONE, TWO, Product, Symbol
 from svmforms.statement.program import Program
 
-_ARGUMENT = Math(HOLE, HOLE)
-_CONES = {"SOC": "second-order cone", "ExpCone": "exponential cone", "PSD": "semidefinite cone"}
-_HUBER = Math(
-    "huber(x, M) is x² up to |x| = M, and 2M|x| − M² beyond.",
-    r"\mathrm{huber}(x, M) \text{ is } x^2 \text{ up to } |x| = M \text{, and } 2M|x| - M^2"
-    r"\text{ beyond.}",
-)
+_CONES = {"ExpCone": "exponential cone", "PSD": "semidefinite cone", "PowCone3D": "power cone"}
 _ORDINARY = ("nonneg", "nonpos", "pos", "neg", "bounds")
 
 
-class Reader:
-    """Reads one statement. ``data`` and ``implicit`` only improve how ``Constants`` are named."""
+def names_in(program: Program) -> list[str]:
+    """The names that a statement has given out."""
+    parameters = [parameter.name() for parameter in program.problem.parameters()]
+    return [*program.variables, *program.constraints, *program.lists, *parameters]
 
-    def __init__(
-        self, program: Program, data: Data | None = None, implicit: Collection[str] = ()
-    ) -> None:
-        self.program, self.constants = program, Constants(program, data, implicit)
-        self.fresh = self.constants.fresh
+
+class Reader:
+    """Reads one statement. ``roles`` says what the variables are that it had to name."""
+
+    def __init__(self, program: Program, constants: Constants) -> None:
+        constants.take(names_in(program))
+        self.program, self.constants, self.fresh = program, constants, constants.fresh
         self.unknowns: dict[int, Unknown] = {}
+        self.roles: dict[str, str] = {}
+        self._slacks = {slack.id for slack in program.slacks}
         for variable in program.problem.variables():
             key = variable.name()
-            if re.fullmatch(r"var\d+", key) or any(x.name == key for x in self.unknowns.values()):
+            if variable.id in self._slacks:
+                key = self.fresh("z", "t", "u")
+                self.roles[key] = "a slack, which the statement has in the place of a maximum"
+            elif re.fullmatch(r"var\d+", key) or any(x.name == key for x in self.unknowns.values()):
                 key = self.fresh("v", "u", "t")
+                self.roles[key] = "a variable that has no name of its own in the statement"
             self.unknowns[variable.id] = Unknown(key, variable.shape)
+        self._maps = Maps(constants)
         self._read: dict[int, tuple[cp.Expression, Affine]] = {}
 
     @cached_property
@@ -67,6 +70,11 @@ class Reader:
 
     def _constraint(self, key: str, constraint: cp.Constraint) -> Constraint:
         kind, sides = kind_of(constraint), [self.read(x) for x in constraint.args]
+        if kind == "SOC":
+            t, x = sides
+            shape, axis = (t.shape, constraint.axis) if t.shape != (1,) else ((), None)
+            length = Affine.of(Applied("norm", (x,), shape, (TWO,), axis))
+            return Constraint(key, length, "≤", t.to(shape))
         if kind in ("Zero", "NonPos", "NonNeg"):
             sides.insert(kind != "NonNeg", Affine(()))
         elif kind not in ("Equality", "Inequality"):
@@ -96,7 +104,8 @@ class Reader:
                 continue
             sides = [variable, limit] if np.all(finite) else [variable[finite], limit[finite]]
             left, right = sides[::sign]
-            key = self.fresh("eta", "beta", "delta")
+            letters = ("beta", "eta") if variable.id in self._slacks else ("eta", "beta")
+            key = self.fresh(*letters, "delta")
             found.append(replace(self._constraint(key, left <= right), added=True))
         return found
 
@@ -168,49 +177,60 @@ class Reader:
             and not as_product(x).split()[1].powers
         ):
             return Affine.constant(as_product(x), e.shape)
-        if kind == "special_index" and (Y := self.constants.own_class(e.key, x.shape)):
-            return x.times(Y).through(summing(x.shape, e.shape, axis=1))
-        maps = {i: self._rearrangement(e, matrix, i) for i, matrix in _jacobians(e).items()}
-        return sum((parts[i].through(operator) for i, operator in maps.items()), Affine(e.shape))
-
-    def _rearrangement(self, e: cp.Expression, matrix: Any, argument: int) -> Rearrange:
-        kind, source = kind_of(e), e.args[argument].shape
-        key = written(e.get_data()[-1]) if kind == "index" else None
-        label = name("I")
-        if kind == "transpose" or (kind == "reshape" and e.size == max(e.shape) == max(source)):
-            row = kind == "transpose" or (1, e.size) in (source, e.shape)
-            forward = backward = _ARGUMENT.T if row else _ARGUMENT
-        elif key is not None:
-            label, forward = subscripted(label, key), subscripted(_ARGUMENT, key)
-            backward = _applied(label.T)
-            self.constants.notes.append(notation.sentence(name("I"), " is the identity matrix."))
-        else:
-            label = self.constants.computed(matrix).math
-            forward, backward = _applied(label), _applied(label.T)
-        return Rearrange(source, e.shape, Symbol(label, matrix), forward, backward)
+        if (Y := self.constants.own_class) and _picks_own_class(e, Y.value):
+            return x.times(Product.only(Y)).through(summing(x.shape, e.shape, axis=1))
+        maps = self._maps.of(e).items()
+        return sum((parts[i].through(operator) for i, operator in maps), Affine(e.shape))
 
     def _nonlinear(self, e: cp.Expression) -> Affine:
         kind, arguments = kind_of(e), tuple(map(self.read, e.args))
         x, second = arguments[0], arguments[-1]
         if kind == "norm1":
-            return _summed(Affine.of(Applied("abs", (x,), x.shape)), e)
+            return _summed(applied("abs", x), e)
         if kind == "quad_over_lin" and not second.blocks:
-            return _summed(square(x), e).times(as_product(second) ** -1)
+            return _summed(applied("square", x), e).times(as_product(second) ** -1)
+        if kind == "log1p":
+            return applied("log", Affine.constant(ONE) + x)
+        if kind == "power":
+            return self._power(e, x)
         parameters: tuple[Product, ...] = ()
-        if kind in ("power", "norm", "sum_largest"):
-            given = min(e.k, e.args[0].size // e.size) if kind == "sum_largest" else e.p
-            given = given if isinstance(given, cp.Expression) else cp.Constant(float(given))
-            parameters = (as_product(self.read(given)),)
-            if kind == "power" and given.value in (1, 2):
-                return x if given.value == 1 else _squared(x)
+        if kind == "norm":
+            parameters = (self._parameter(e.original_p),)
+            if e.size == 1 and kind_of(e.args[0]) == "reshape":  # as in the Frobenius norm
+                arguments = (self.read(e.args[0].args[0]),)
+        if kind == "sum_largest":
+            parameters = (self._parameter(min(e.k, e.args[0].size // e.size)),)
         if kind == "huber":
-            parameters = (as_product(self.read(e.M)),)
-            self.constants.notes.append(_HUBER)
+            parameters = (self._parameter(e.M),)
         if kind == "quad_form" and not second.blocks:
             arguments, parameters = (x,), (as_product(second),)
         if kind in ("maximum", "minimum"):
-            arguments = tuple(argument.to(e.shape) for argument in arguments)
+            return applied(kind, *arguments)
         return Affine.of(Applied(kind, arguments, e.shape, parameters, _axis(e)))
+
+    def _parameter(self, given: Any) -> Product:
+        constant = given if isinstance(given, cp.Expression) else cp.Constant(float(given))
+        return as_product(self.read(constant))
+
+    def _power(self, e: cp.Expression, x: Affine) -> Affine:
+        """xᵖ, which cvxpy's cones confine to x ≥ 0 unless the power is even in their sense."""
+        p = e.p_used
+        if p in (0, 1):
+            return x if p else Affine.constant(ONE)
+        if p == 2 and not e.approx_error:
+            return _squared(x)
+        if isinstance(p, Fraction | int) and not e.approx_error:
+            even = p > 1 and p.numerator.bit_count() == 1
+        else:
+            even = e.p.value > 1 and e.p.value % 2 == 0
+        return applied("even_power" if even else "power", x, parameters=(self._parameter(e.p),))
+
+
+def _picks_own_class(e: cp.Expression, Y: Array) -> bool:
+    """Whether it is an index that picks from each row the column of its class."""
+    key = getattr(e, "key", None)
+    paired = isinstance(key, tuple) and len(key) == 2 and e.args[0].shape == Y.shape
+    return paired and all(map(np.array_equal, key, Y.nonzero()))
 
 
 def _is_masked(e: cp.Expression) -> bool:
@@ -219,17 +239,12 @@ def _is_masked(e: cp.Expression) -> bool:
     return isinstance(key, Known) and key.dtype == bool and key.shape == e.args[0].shape
 
 
-def square(x: Affine) -> Affine:
-    """The square of each entry."""
-    return Affine.of(Applied("square", (x,), x.shape))
-
-
 def _squared(x: Affine) -> Affine:
     """x², where the square of a Euclidean norm is a sum of squares."""
     match x.terms:
         case [Term(factor, (), Applied("norm", [inner], (), [p]))] if p.value == 2:
-            return square(inner).total().times(factor**2)
-    return square(x)
+            return applied("square", inner).total().times(factor**2)
+    return applied("square", x)
 
 
 def _summed(x: Affine, e: cp.Expression) -> Affine:
@@ -240,18 +255,3 @@ def _summed(x: Affine, e: cp.Expression) -> Affine:
 def _axis(e: cp.Expression) -> int | None:
     axis = getattr(e, "axis", None)
     return None if axis is None or e.size == 1 else int(np.ravel(axis)[0]) % 2
-
-
-def _applied(matrix: Math) -> Math:
-    return replace(notation.beside(matrix, _ARGUMENT), level=PRODUCT)
-
-
-def _jacobians(e: cp.Expression) -> dict[int, Any]:
-    """The matrix by which a linear atom acts on each of its arguments."""
-    probes = {i: cp.Variable(x.shape, value=np.zeros(x.shape)) for i, x in enumerate(e.args)}
-    if kind_of(e) in ("kron", "conv", "convolve"):  # linear in one, given the other
-        del probes[0 if e.args[0].is_constant() else 1]
-    gradients = e.copy([probes.get(i, x) for i, x in enumerate(e.args)]).grad
-    return {
-        i: sparse.csr_array(np.reshape(gradients[x], (x.size, e.size))).T for i, x in probes.items()
-    }

@@ -6,20 +6,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from svmforms.lagrangian.affine import Affine, Unknown
-from svmforms.lagrangian.notation import (
-    NOTHING,
-    Math,
-    Row,
-    commas,
-    fill,
-    name,
-    relation,
-    sentence,
-    words,
-)
+from svmforms.lagrangian.affine import Affine, Applied, Unknown
+from svmforms.lagrangian.notation import NOTHING, Math, commas, fill, sentence, words
 from svmforms.lagrangian.operators import Spread
-from svmforms.lagrangian.printing import as_product, norm, show
+from svmforms.lagrangian.pages import Row
+from svmforms.lagrangian.printing import Writer, as_product
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,20 +32,19 @@ class Constraint:
         """left − right."""
         return self.left - self.right
 
-    @property
-    def math(self) -> Math:
+    def written(self, writer: Writer) -> Math:
         """The constraint, with the side that holds the data or the variables first."""
-        left, right = show(self.left), show(self.right)
         if self.sign == "∈":
-            return left
+            return writer.show(self.left)
         # The order of an equality's sides fixes the sign of its multiplier.
         if _rank(self.right) > _rank(self.left) and (self.sign == "≤" or not self.left.blocks):
-            return relation(right, "≥" if self.sign == "≤" else "=", left)
-        return relation(left, self.sign, right)
+            return writer.relation(self.right, "≥" if self.sign == "≤" else "=", self.left)
+        return writer.relation(self.left, self.sign, self.right)
 
 
-def _rank(side: Affine) -> tuple[bool, bool, bool]:
-    return any(term.mixes for term in side.terms), bool(side.blocks), not side.part(None).terms
+def _rank(side: Affine) -> tuple[bool, ...]:
+    nonlinear = any(isinstance(block, Applied) for block in side.blocks)
+    return side.mixes, nonlinear, bool(side.blocks), not side.part(None).terms
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,54 +56,62 @@ class Statement:
     constraints: Sequence[Constraint]
     unknowns: Sequence[Unknown]
 
-    def labelled_rows(self) -> list[Row]:
+    def labelled_rows(self, writer: Writer) -> list[Row]:
         """The problem, with each constraint beside its multiplier."""
-        return self._rows([(c.math, fill("(#)", "(#)", name(c.name))) for c in self.constraints])
+        labels = [fill("(#)", "(#)", writer.name(c.name)) for c in self.constraints]
+        formulas = [c.written(writer) for c in self.constraints]
+        return self._rows(list(zip(formulas, labels, strict=True)), writer)
 
-    def boxed_rows(self) -> list[Row]:
+    def boxed_rows(self, writer: Writer) -> list[Row]:
         """The problem, with two bounds on one expression joined into a box."""
-        return self._rows([(formula,) for formula in boxes(self.constraints)])
+        return self._rows([(formula,) for formula in boxes(self.constraints, writer)], writer)
 
-    def _rows(self, constraints: Sequence[Row]) -> list[Row]:
-        rows = [(words("maximise" if self.maximises else "minimise"), show(self.objective))]
+    def _rows(self, constraints: Sequence[Row], writer: Writer) -> list[Row]:
+        sense = words("maximise" if self.maximises else "minimise")
+        rows = [(sense, writer.show(self.objective))]
         if self.unknowns:
-            rows.append((words("over"), commas([unknown.math for unknown in self.unknowns])))
-        labels = [words("subject to"), *[NOTHING] * len(constraints)]
-        return [*rows, *((label, *row) for label, row in zip(labels, constraints, strict=False))]
+            rows.append((words("over"), commas([writer.name(x.name) for x in self.unknowns])))
+        return [*rows, *labelled("subject to", constraints)]
 
 
-def boxes(constraints: Sequence[Constraint]) -> list[Math]:
+def labelled(label: str, rows: Sequence[Row]) -> list[Row]:
+    """The rows, with a label before the first."""
+    return [(NOTHING if i else words(label), *row) for i, row in enumerate(rows)]
+
+
+def boxes(constraints: Sequence[Constraint], writer: Writer) -> list[Math]:
     """The equalities, and then the inequalities with bounds paired up."""
     bounds: dict[frozenset[object], tuple[Affine, list[Affine], list[Affine]]] = {}
     for constraint in (c for c in constraints if c.sign == "≤"):
         below = not constraint.left.blocks
         x, bound = constraint.left, constraint.right
         x, bound = (bound, x) if below else (x, bound)
-        if not bound.blocks and (
-            frozenset((-x).terms) in bounds or all(t.coefficient.number < 0 for t in x.terms)
-        ):
+        if not bound.blocks and (frozenset((-x).terms) in bounds or x.negative):
             x, bound, below = -x, -bound, not below
         _, lows, highs = bounds.setdefault(frozenset(x.terms), (x, [], []))
-        (lows if below else highs).append(bound)
-    formulas = [c.math for c in constraints if c.sign != "≤"]
+        if bound not in (side := lows if below else highs):
+            side.append(bound)
+    formulas = [c.written(writer) for c in constraints if c.sign != "≤"]
     for x, lows, highs in bounds.values():
-        formulas += [_box(low, x, high) for low, high in zip(lows, highs, strict=False)]
-        formulas += [relation(show(x), "≥", show(low)) for low in lows[len(highs) :]]
-        formulas += [relation(show(x), "≤", show(high)) for high in highs[len(lows) :]]
+        formulas += [_box(low, x, high, writer) for low, high in zip(lows, highs, strict=False)]
+        formulas += [writer.relation(x, "≥", low) for low in lows[len(highs) :]]
+        formulas += [writer.relation(x, "≤", high) for high in highs[len(lows) :]]
     return formulas
 
 
-def _box(low: Affine, x: Affine, high: Affine) -> Math:
-    box = relation(relation(show(low), "≤", show(x)), "≤", show(high))
+def _box(low: Affine, x: Affine, high: Affine, writer: Writer) -> Math:
+    box = writer.relation(low, "≤", x, "≤", high)
     uniform = not high.blocks and all(tuple(map(type, t.chain)) == (Spread,) for t in high.terms)
-    if uniform and not (low + high).terms and any(term.mixes for term in x.terms):
-        limit = relation(norm(show(x), Math("∞", r"_\infty")), "≤", as_product(high).math)
-        return sentence(box, ", that is ", limit)
+    if uniform and not (low + high).terms and x.mixes:
+        size, limit = Affine.of(Applied("norm_inf", (x,), ())), Affine.constant(as_product(high))
+        return sentence(box, ", that is ", writer.relation(size, "≤", limit))
     return box
 
 
 def tidied(constraint: Constraint) -> Constraint:
     """The same condition with its constants on one side, and without a common factor."""
+    if any(isinstance(block, Applied) for block in constraint.left.blocks):
+        return constraint  # a norm stays alone on its side
     excess = constraint.excess
     constant = excess.part(None)
     varying = excess - constant

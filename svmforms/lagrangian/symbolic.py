@@ -1,103 +1,153 @@
-"""Stating a problem in its own symbols, and showing it without any data."""
+"""Stating a formulation in its own symbols."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
-from contextvars import copy_context
-from dataclasses import fields
-from typing import Any
+from typing import Any, ClassVar, Protocol
 
 import numpy as np
 
-from svmforms.data import Data, Task, read_data, read_matrix
+from svmforms.arrays import dense
+from svmforms.data import Data, Task
 from svmforms.internals.of_cvxpy import assign
 from svmforms.kernels import Kernel, Linear
-from svmforms.lagrangian.constants import NotDerivableError, feature_names
+from svmforms.lagrangian.constants import Constants
 from svmforms.lagrangian.derivation import DerivedDual
-from svmforms.lagrangian.examples import random_problem, with_made_up_extras
-from svmforms.lagrangian.known import SPENT
-from svmforms.lagrangian.notation import (
-    Math,
-    Page,
-    Section,
-    beside,
-    commas,
-    relation,
-    sentence,
-    words,
+from svmforms.lagrangian.glossary import Function
+from svmforms.lagrangian.notation import Math, commas, name, sentence, words
+from svmforms.lagrangian.pages import Notation, Section
+from svmforms.lagrangian.printing import Writer
+from svmforms.lagrangian.reading import Reader, names_in
+from svmforms.lagrangian.sums import Sums
+from svmforms.lagrangian.symbols import Symbol
+from svmforms.lagrangian.tracing import (
+    noting_arrays,
+    parameter_names,
+    traced_data,
+    traced_parameters,
 )
-from svmforms.lagrangian.reading import Reader
-from svmforms.lagrangian.steps import dual_rows
-from svmforms.lagrangian.tracing import traced_data, traced_parameters
 from svmforms.statement.function import DecisionFunction, Gram
 from svmforms.statement.program import Program
 
-State = Callable[[Any, Data, Any], Program]  # of parameters, data, and f or a Gram
+
+class Form(Protocol):
+    """What is needed of a formulation, which is a dataclass of its parameters."""
+
+    task: ClassVar[Task]
+
+    @property
+    def kernel(self) -> Kernel: ...
+
+    @property
+    def states_dual(self) -> bool: ...
+
+    def whole_primal(self, data: Data, f: DecisionFunction) -> Program: ...
+
+    def whole_dual(self, data: Data, gram: Gram) -> Program: ...
+
+    def read(self, X: Any, y: Any, sample_weight: Any, extra: Mapping[str, Any]) -> Data: ...
 
 
 class Symbolic:
-    """A statement read with the names of its ``parameters`` (a dataclass) and of the data.
+    """A formulation's ``primal``, read with the names of its parameters and of the data.
 
-    ``make`` gives a new third argument for ``state``. A statement is the user's code, which may do
-    what a named value can't follow. So the named statement is used only if it agrees with the plain
-    one. Otherwise the plain one is read, and the ``legend`` says so.
+    ``make`` gives a new f. A statement is the user's code, which may do what a named value can't
+    follow. So a named statement is used only if it agrees with the plain one, and ``notes`` say
+    which names were lost.
     """
 
-    def __init__(
-        self,
-        state: State,
-        parameters: Any,
-        data: Data,
-        make: Callable[[], DecisionFunction | Gram],
-        kernel: Kernel,
-    ) -> None:
-        f = make()
-        program = state(parameters, data, f)
-        self.kernels = _kernels(f, kernel)
-        taken = {*program.variables, *program.constraints, *data.extra}
-        named = traced_data(data, taken | {field.name for field in fields(parameters)})
-        self.notes = [words("The statement needs plain numbers, so parameters appear as values.")]
-        spent: list[Math] = []
-        context = copy_context()
-        context.run(SPENT.set, spent)
-        with suppress(Exception):
-            traced = context.run(state, traced_parameters(parameters), named, make())
-            if _agree(traced, program):
-                program, self.notes = traced, _notes(named, spent)
-        self.reader = Reader(program, data, self.kernels)
+    def __init__(self, form: Form, data: Data, make: Callable[[], DecisionFunction]) -> None:
+        self.form, self.data, self.constants = form, data, Constants(data)
+        self._notes: list[Math] = []
+        self.f = f = make()
+        plain = self._plain("whole_primal", f)
+        self.constants.functions = dict(self._functions(f))
+        self.primal = self._read("whole_primal", plain, make)
 
-    def legend(self) -> list[Section]:
-        """What the symbols are that the user did not choose."""
-        notes = [*dict.fromkeys(self.notes + self.reader.constants.notes)]
-        for suffix, kernel in self.kernels.items():
-            features, gram = feature_names(suffix)
-            product = relation(gram, "=", beside(features, features.T))
-            holds = f" holds the features of {kernel!r} in its rows, and "
-            notes.append(sentence(features, holds, product, "."))
-        if unnamed := self.reader.constants.unnamed:
-            arrays = commas([symbol.math for symbol in unnamed])
-            notes.append(sentence("Arrays that the statement computes: ", arrays, "."))
-        return [Section(note) for note in notes]
+    def written_dual(self, make: Callable[[], Gram]) -> Reader:
+        """``state_dual``, in the same symbols."""
+        return self._read("whole_dual", self._plain("whole_dual", make()), make)
 
+    def _plain(self, side: str, argument: Any) -> Program:
+        with noting_arrays(self.form, self.constants.arrays):
+            program = getattr(self.form, side)(self.data, argument)
+        self.constants.take([*names_in(program), *parameter_names(self.form), *self.data.extra])
+        return program
 
-def _kernels(f: DecisionFunction | Gram, kernel: Kernel) -> dict[str, Any]:
-    """The kernel of each function that is not linear, by the suffix of its variables' names."""
-    kernels: dict[str, Any] = {"": kernel}
-    if isinstance(f, DecisionFunction):
-        for name, (X, own) in f.requests.items():
-            kernels[f"_{name}"] = own or (kernel if X is None else None)
-    return {suffix: each for suffix, each in kernels.items() if each not in (None, Linear())}
+    def _read(self, side: str, plain: Program, make: Callable[[], Any]) -> Reader:
+        """The statement with all the names that it can bear."""
+        symbols, named = self.constants, traced_data(self.data, self.constants)
+        parameters = list(parameter_names(self.form))
+        attempts = [(named, None), (self.data, None)]
+        for data, without in [*attempts, *((named, key) for key in ["kernel", *parameters])]:
+            symbols.spent = [name(without)] if without in parameters else []
+            with suppress(Exception):
+                form = traced_parameters(self.form, symbols, without)
+                if _agree(traced := getattr(form, side)(data, make()), plain):
+                    if spent := list(dict.fromkeys(symbols.spent)):
+                        advice = ", so its value appears. NumPy's functions keep names."
+                        needs = sentence(
+                            "The statement needs ", commas(spent), " as a plain number"
+                        )
+                        self._notes.append(sentence(needs, advice))
+                    return Reader(traced, symbols)
+        self._notes.append(
+            words("The statement needs plain numbers, so parameters appear as values.")
+        )
+        return Reader(plain, symbols)
 
+    def _functions(self, f: DecisionFunction) -> Iterator[tuple[str, Function]]:
+        def described(kernel: Any) -> str | None:
+            return None if kernel in (None, Linear()) else getattr(kernel, "__name__", repr(kernel))
 
-def _notes(named: Any, spent: list[Math]) -> list[Math]:
-    notes = []
-    if named.weights.product.powers:
-        notes.append(sentence(named.weights.product.math, " holds the sample weights."))
-    if spent:
-        advice = " into a plain number, whose value appears. NumPy's functions keep names."
-        notes.append(sentence("The statement turns ", commas([*dict.fromkeys(spent)]), advice))
-    return notes
+        def rows_of(array: Any, otherwise: str) -> str:
+            given = self.data.extra.arrays.items()
+            keys = [key for key, values in given if Symbol(words(key), values).holds(dense(array))]
+            return f"the points in {keys[0]}" if keys else otherwise
+
+        about = {
+            f"U{k + 1 if k else ''}": rows_of(points, "the further points")
+            for k, points in enumerate(f.point_sets)
+        }
+        yield "", (main := Function(described(self.form.kernel), about))
+        for key, (X, kernel) in f.requests.items():
+            suffix = f"_{key}"
+            if X is not None:
+                own = {"X": rows_of(X, f"the points of the function {key}")}
+                yield suffix, Function(described(kernel), own, suffix, suffix)
+            else:
+                yield (
+                    suffix,
+                    main if kernel is None else Function(described(kernel), {}, "", suffix),
+                )
+
+    def notes(self) -> list[Section]:
+        """What a reader has to be warned of."""
+        return [Section(note) for note in dict.fromkeys(self._notes)]
+
+    def writer(self, notation: Notation, dual: DerivedDual | Reader | None) -> Writer:
+        """A writer that knows what each variable and multiplier is that the user did not name."""
+        meanings: dict[str, Math] = {}
+        letters = "".join(key for key in self.constants.taken if len(key) == 1)
+        writer = (
+            Sums(meanings, self.data.N, "", letters) if notation == "sums" else Writer(meanings)
+        )
+        for key in (x.name for x in self.primal.unknowns.values()):
+            part = {"w": "weights", "b": "intercept"}.get(key[0])
+            if part and key[1:] in self.constants.functions:
+                function = f"function {key[2:]}" if key[1:] else "decision function"
+                meanings[key] = words(f"the {part} of the {function}")
+        for reader in (self.primal, dual) if isinstance(dual, Reader) else (self.primal,):
+            meanings |= {key: words(role) for key, role in reader.roles.items()}
+        statement = self.primal.statement
+        if isinstance(dual, DerivedDual):
+            statement = dual.lagrangian.primal
+            for key, (role, formula) in dual.roles.items():
+                meanings[key] = sentence(role, writer.relation(formula))
+        for c in (c for c in statement.constraints if c.added):
+            meanings[c.name] = sentence("the multiplier of ", c.written(writer))
+        return writer
 
 
 def _agree(first: Program, second: Program) -> bool:
@@ -116,43 +166,3 @@ def _agree(first: Program, second: Program) -> bool:
 
     pairs = zip(list(values(first)), list(values(second)), strict=True)
     return all(np.allclose(a, b, rtol=1e-9, atol=0, equal_nan=True) for a, b in pairs)
-
-
-def describe(
-    parameters: Any, primal: State, dual: State | None, *, task: Task, kernel: Kernel, title: str
-) -> str | None:
-    """A primal and its dual in LaTeX, or None if they can't be stated on made-up data.
-
-    A dual that is not given is derived.
-    """
-    X, y = random_problem(np.random.default_rng(0), task, N=23, n=5)
-    for data in with_made_up_extras(read_data(X, y, None, task)):
-        # The user's code may need particular data, and a notebook then shows the plain repr.
-        with suppress(Exception), np.errstate(all="raise"):
-            sections = _both_sides(parameters, primal, dual, data, kernel)
-            return Page([Section(words(title)), *sections])._repr_latex_()
-    return None
-
-
-def _both_sides(
-    parameters: Any, primal: State, dual: State | None, data: Data, kernel: Kernel
-) -> list[Section]:
-    def function(name: str = "", X: Any = None, kernel: Any = None) -> DecisionFunction:
-        # Formulas don't depend on the features' values, so X stands in for those of any kernel.
-        features = data.X if X is None else read_matrix(X)
-        classes = len(np.unique(data.y)) if data.task == "multiclass" else None
-        return DecisionFunction(features, data.y, columns=classes, name=name, beside=function)
-
-    stated = Symbolic(primal, parameters, data, function, kernel)
-    sections = [Section(words("Primal"), stated.reader.statement.labelled_rows())]
-    if dual is not None:
-        written = Symbolic(dual, parameters, data, lambda: Gram(lambda: data.X), kernel)
-        written.reader.constants.continue_from(stated.reader.constants)
-        written.notes, written.kernels = stated.notes + written.notes, stated.kernels
-        sections.append(Section(words("Dual"), written.reader.statement.boxed_rows()))
-        return [*sections, *written.legend()]
-    try:
-        sections.append(Section(words("Dual, derived"), dual_rows(DerivedDual(stated.reader))))
-    except NotDerivableError:
-        sections.append(Section(words("No dual is stated, and only an LP's or a QP's is derived.")))
-    return [*sections, *stated.legend()]

@@ -13,9 +13,24 @@ from scipy import sparse
 
 from svmforms.arrays import dense
 from svmforms.lagrangian import notation
-from svmforms.lagrangian.notation import ATOM, ELEMENTWISE, PRODUCT, Math, beside, join, over
+from svmforms.lagrangian.notation import ATOM, PRODUCT, Math, beside, by_entry, over
 
 Shape = tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Points:
+    """How to write the points whose features are the rows of a matrix.
+
+    A ``point`` such as x is a row of a ``matrix`` such as X. Those of ``f.at`` are not ``training``
+    points. Unless it is linear, the ``kernel`` is written as K and its feature map as ``phi``.
+    """
+
+    point: Math
+    matrix: Math
+    training: bool
+    phi: Math | None = None
+    kernel: Math | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +41,7 @@ class Symbol:
     value: Any
     transpose_of: Symbol | None = None
     addends: tuple[Product, ...] = ()  # if it is a sum of scalars, such as 1 + τ
-    gram: Math | None = None  # how the product with its transpose is written, as K is ΦΦᵀ
+    points: Points | None = None  # if its rows are points' features
 
     @property
     def T(self) -> Symbol:
@@ -121,12 +136,12 @@ def _factors(size: float | Fraction, powers: list[tuple[Symbol, Fraction]]) -> M
     arrays: list[Math] = []
     alone = len(scalars) + len(powers) == 1
     for symbol, power in sorted(powers, key=lambda item: item[0].math.level < ATOM):
-        factor = notation.raised(symbol.math, power)
+        factor = notation.raised(symbol.math, notation.number(power))
         (arrays if np.ndim(symbol.value) else scalars).append(factor.at(0 if alone else PRODUCT))
-    result, *rest = scalars + ([join("∘", r" \circ ", arrays, ELEMENTWISE)] if arrays else [])
+    result, *rest = scalars + ([by_entry(*arrays)] if arrays else [])
     for factor in rest:
         result = beside(result, factor)
     return result
 
 
-ONE, MINUS_ONE, HALF = Product(), Product(Fraction(-1)), Product(Fraction(1, 2))
+ONE, TWO, HALF = Product(), Product(Fraction(2)), Product(Fraction(1, 2))

@@ -4,59 +4,160 @@ from __future__ import annotations
 
 import copy
 import inspect
-from collections.abc import Collection
-from dataclasses import dataclass, fields, is_dataclass, replace
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, fields, is_dataclass
 from numbers import Real
+from types import FrameType
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from svmforms.data import Data, Extras
 from svmforms.kernels import Kernel
+from svmforms.lagrangian.constants import Constants
 from svmforms.lagrangian.known import Count, Known
-from svmforms.lagrangian.notation import name
-from svmforms.lagrangian.symbols import ONE
+from svmforms.lagrangian.notation import name, words
+from svmforms.lagrangian.symbols import Product
 
 
-def traced_parameters(owner: Any) -> Any:
-    """A copy of a dataclass, made without its validation, whose numbers carry their names."""
+def _members(owner: Any) -> dict[str, Any]:
+    """A dataclass's fields and attributes, but for the whole numbers that may serve as shapes."""
     declared = fields(owner)
-    whole = {f.name for f in declared if f.type in (int, "int")}  # these may serve as shapes
-    traced = copy.copy(owner)
+    whole = {f.name for f in declared if f.type in (int, "int")}
     constants = inspect.getmembers_static(type(owner), lambda value: isinstance(value, float))
-    for key in {*dict(constants), *getattr(owner, "__dict__", ()), *(f.name for f in declared)}:
-        value = getattr(owner, key)
-        if (
-            isinstance(value, Real | np.ndarray)
-            and not isinstance(value, bool)
-            and key not in whole
-        ):
-            object.__setattr__(traced, key, Known.called(name(key), value))
-        elif is_dataclass(value) and not isinstance(value, type | Kernel):
-            object.__setattr__(traced, key, traced_parameters(value))
+    keys = [*dict(constants), *getattr(owner, "__dict__", ()), *(f.name for f in declared)]
+    return {key: getattr(owner, key) for key in keys if key not in whole}
+
+
+def _is_number(value: Any) -> bool:
+    return isinstance(value, Real | np.ndarray) and not isinstance(value, bool)
+
+
+def _is_nested(value: Any) -> bool:
+    return is_dataclass(value) and not isinstance(value, type | Kernel)
+
+
+def parameter_names(owner: Any) -> Iterator[str]:
+    """The names of the numbers in a dataclass, and in those within it."""
+    for key, value in _members(owner).items():
+        yield from parameter_names(value) if _is_nested(value) else [key] * _is_number(value)
+
+
+def traced_parameters(owner: Any, symbols: Constants, plain: str | None = None) -> Any:
+    """A copy of a dataclass, made without its validation, whose numbers carry their names.
+
+    The one that is called ``plain`` stays as it is.
+    """
+    traced = copy.copy(owner)
+    for key, value in _members(owner).items():
+        if key == plain:
+            continue
+        if _is_number(value):
+            object.__setattr__(traced, key, Known(value, symbols, Product.of(name(key), value)))
+        elif _is_nested(value):
+            object.__setattr__(traced, key, traced_parameters(value, symbols, plain))
+        elif key == "kernel" and isinstance(value, Kernel):
+            object.__setattr__(traced, key, _TracedKernel(value, symbols))
     return traced
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
+class _TracedKernel:
+    """A formulation's kernel, whose K(xᵢ, xᵢ) has a name."""
+
+    kernel: Any
+    symbols: Constants
+
+    def __getattr__(self, attribute: str) -> Any:
+        return getattr(self.kernel, attribute)
+
+    def fit(self, X: Any, weights: Any) -> _TracedKernel:
+        plain = (x.plain if isinstance(x, Known) else x for x in (X, weights))
+        return _TracedKernel(self.kernel.fit(*plain), self.symbols)
+
+    def diagonal(self, X: Any) -> Any:
+        if not (isinstance(X, Known) and X.product == self.symbols.given["X"]):
+            return self.kernel.diagonal(X)
+        values = self.kernel.diagonal(X.plain)
+        return Known(values, self.symbols, Product.of(self.symbols.functions[""].diagonal, values))
+
+
+class _TracedExtras(Extras):
+    """Extra arrays under their names."""
+
+    def __init__(self, plain: Extras, symbols: Constants) -> None:
+        super().__init__(plain.arrays, plain.passed, plain.rows)
+        self._plain, self._symbols = plain, symbols
+
+    def _named(self, key: str, values: Any, meaning: str) -> Any:
+        symbol = name(key).means(f"an array that is passed with the data{meaning}")
+        return Known(values, self._symbols, Product.of(symbol, values))
+
+    def __getitem__(self, key: str) -> Any:
+        return self._named(key, self._plain[key], ", with an entry for each point")
+
+    def whole(self, key: str) -> Any:
+        return self._named(key, self._plain.whole(key), "")
+
+    def graph(self, key: str) -> Any:
+        return self._named(key, self._plain.graph(key), ", with an entry for each two points")
+
+    def pairs(self, key: str, *along: str) -> tuple[Any, ...]:
+        arrays = self._plain.pairs(key, *along)
+        width = len(arrays) - len(along)
+        columns = [
+            Known(column, self._symbols, words(f"the row numbers in column {k + 1} of {key}"))
+            for k, column in enumerate(arrays[:width])
+        ]
+        meaning = f", with an entry for each line of {key}"
+        others = [self._named(*each, meaning) for each in zip(along, arrays[width:], strict=True)]
+        return (*columns, *others)
+
+
 class _TracedData(Data):
     @property
     def N(self) -> int:
-        return Count(len(self.y))
+        weights: Any = self.weights
+        return Count.of(len(self.y), weights.symbols)
 
     @property
     def total_weight(self) -> float:
         return self.weights.sum()
 
 
-def traced_data(data: Data, taken: Collection[str]) -> Data:
-    """The data under its names. Unit weights vanish, and others are s, unless that is taken."""
-    letter = next((s for s in ("s", "omega") if s not in taken), "weights")
-    unit = (data.weights == 1).all()
-    extra = {key: Known.called(name(key), values) for key, values in data.extra.arrays.items()}
-    return replace(
-        _TracedData(**{field.name: getattr(data, field.name) for field in fields(Data)}),
-        X=Known.called(name("X"), data.X),
-        y=Known.called(name("y"), data.y),
-        weights=Known(data.weights, ONE) if unit else Known.called(name(letter), data.weights),
-        extra=Extras(extra, data.extra.passed, data.extra.rows),
-    )
+def traced_data(data: Data, symbols: Constants) -> Data:
+    """The data under its names."""
+    parts = {field.name: getattr(data, field.name) for field in fields(Data)}
+    parts |= {key: Known(parts[key], symbols, product) for key, product in symbols.given.items()}
+    return _TracedData(**parts | {"extra": _TracedExtras(data.extra, symbols)})
+
+
+@contextmanager
+def noting_arrays(owner: Any, found: list[tuple[str, Any]]) -> Iterator[None]:
+    """Note what the code in the modules of an object's classes calls the arrays that it makes.
+
+    The names are those of local variables, and then those of the functions that return an array.
+    """
+    modules = {kind.__module__ for kind in type(owner).__mro__}
+
+    def watch(frame: FrameType, event: str, result: Any) -> None:
+        if event == "return" and frame.f_globals.get("__name__") in modules:
+            named = [*frame.f_locals.items(), (frame.f_code.co_name, result)]
+            found[:0] = [  # a caller returns later, and its names come first
+                (key.strip("_"), value)
+                for key, value in named
+                if key.strip("_").isidentifier()
+                and (isinstance(value, np.ndarray) or sparse.issparse(value))
+            ]
+
+    if sys.getprofile() is not None:  # a profiler is running, which could not be put back
+        yield
+        return
+    sys.setprofile(watch)
+    try:
+        yield
+    finally:
+        sys.setprofile(None)
