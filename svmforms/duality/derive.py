@@ -13,7 +13,7 @@ from svmforms.arrays import Named
 from svmforms.formulations.base import Formulation
 from svmforms.lagrangian import DerivedDual, Notation, stand_ins
 from svmforms.lagrangian.notation import words
-from svmforms.lagrangian.pages import Page, Section
+from svmforms.lagrangian.pages import Layout, Page, Section
 from svmforms.lagrangian.printing import Writer
 from svmforms.lagrangian.steps import dual_rows, kkt, steps
 from svmforms.lagrangian.symbolic import Symbolic
@@ -71,8 +71,8 @@ def derive_dual(
     """Derive the dual of ``form.state_primal``: g(α) = min over x of L(x, α).
 
     It forms the Lagrangian and minimises it over each variable: by a zero gradient, by a dual norm
-    or by a conjugate. Then it eliminates the multipliers of bounds, and substitutes. Piecewise linear
-    terms such as ``cp.pos`` get named slacks first. A ``state_dual`` is not consulted.
+    or by a conjugate. Then it eliminates the multipliers of bounds, and substitutes. Piecewise
+    linear terms such as ``cp.pos`` get named slacks first. A ``state_dual`` is not consulted.
 
     Parameters
     ----------
@@ -105,7 +105,7 @@ def derive_dual(
             Symbolic(form, training.data, statement.training.decision_function).primal
         )
 
-    def page(sections: Callable[[Writer], list[Section]]) -> Callable[[Notation], list[Section]]:
+    def page(sections: Callable[[Writer], list[Section]]) -> Layout:
         return lambda notation: [*sections(stated.writer(notation, derived)), *stated.notes()]
 
     title = Section(words(f"The dual of {form!r}"))

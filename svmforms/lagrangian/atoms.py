@@ -32,7 +32,9 @@ _TEMPLATES = {
     "logistic": ("log(1 + exp(#))", r"\log(1 + \exp(#))", ""),
     "pos": ("(#)₊", "(#)_+", "the positive part of each entry, which is 0 for a negative one"),
 }
+EUCLIDEAN = norm(DOT).means("the Euclidean norm: the root of the sum of the entries' squares")
 _NORMS = {
+    "norm1": ("₁", "_1", "the sum of the entries' absolute values"),
     "norm_inf": ("∞", r"_\infty", "the largest absolute value of an entry"),
     "frobenius": ("_F", r"_{\mathrm{F}}", "the Euclidean norm of all a matrix's entries"),
     "normNuc": ("_*", "_*", "the nuclear norm: the sum of a matrix's singular values"),
@@ -92,9 +94,10 @@ def write_norm(block: Applied, x: Math) -> Math:
     if function == "norm":
         p = block.parameters[0].math
         if p.text != "2":
-            return norm(x, f"_{p.at(POWER).text}", f"_{{{p.tex}}}").using(p)
+            marks = f"_{p.at(POWER).text}", f"_{{{p.tex}}}"
+            return norm(x, *marks).using(norm(DOT, *marks).means("the p-norm for p = ", p))
         if len(block.arguments[0].shape) < 2 or block.axis is not None:
-            return norm(x, "₂", "_2")
+            return norm(x, "₂", "_2").using(norm(DOT, "₂", "_2").means("the Euclidean norm"))
         function = "frobenius"
     text, tex, meaning = _NORMS[function]
     return norm(x, text, tex).using(norm(DOT, text, tex).means(meaning))

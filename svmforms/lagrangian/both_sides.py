@@ -9,12 +9,12 @@ from dataclasses import replace
 import numpy as np
 
 from svmforms.data import Data
-from svmforms.lagrangian import glossary, stand_ins
+from svmforms.lagrangian import stand_ins
 from svmforms.lagrangian.constants import NotDerivableError
 from svmforms.lagrangian.derivation import DerivedDual
 from svmforms.lagrangian.examples import GUESSES, MadeUp, random_problem
-from svmforms.lagrangian.notation import number, relation, sentence, words
-from svmforms.lagrangian.pages import Notation, Page, Section
+from svmforms.lagrangian.notation import words
+from svmforms.lagrangian.pages import Layout, Notation, Page, Section
 from svmforms.lagrangian.reading import Reader
 from svmforms.lagrangian.steps import dual_rows
 from svmforms.lagrangian.symbolic import Form, Symbolic
@@ -23,6 +23,12 @@ from svmforms.statement.function import DecisionFunction
 from svmforms.statement.training import Training
 
 SIZES = (23, 6), (29, 4)  # N and n of made-up data. No likely constant equals such an N.
+_EXAMPLE = Section(
+    words(
+        f"Parts of this depend on the data, and are shown for an example of {SIZES[0][0]} points "
+        f"with {SIZES[0][1]} columns."
+    )
+)
 
 
 def describe(form: Form, training: Training | None, notation: Notation) -> Page:
@@ -49,20 +55,13 @@ def describe(form: Form, training: Training | None, notation: Notation) -> Page:
             f"{errors[0]!r}. Pass data that suit it, as in form.latex(X, y)."
         ) from errors[0]
     with suppress(Exception):
-        if _made_up(form, guess, *SIZES[1])("matrices") == write("matrices"):
+        other = _made_up(form, guess, *SIZES[1])
+        if repr(Page(other, "matrices")) == repr(Page(write, "matrices")):
             return Page(write, notation)
-    N, n = (
-        relation(x, "=", number(k)) for x, k in zip((glossary.N, glossary.n), SIZES[0], strict=True)
-    )
-    warning = sentence(
-        "Parts of this depend on the data, and are for an example with ", N, " and ", n, "."
-    )
-    return Page(lambda notation: [*write(notation), Section(warning)], notation)
+    return Page(lambda notation: [*write(notation), _EXAMPLE], notation)
 
 
-def _made_up(
-    form: Form, guess: Sequence[int], N: int, n: int
-) -> Callable[[Notation], list[Section]]:
+def _made_up(form: Form, guess: Sequence[int], N: int, n: int) -> Layout:
     rng = np.random.default_rng(N)
     X, y = random_problem(rng, form, N, n)
     if form.task == "regression":  # these serve as ranks too
@@ -72,9 +71,7 @@ def _made_up(
         return _both_sides(form, data, lambda: stand_ins.function(data, form.kernel))
 
 
-def _both_sides(
-    form: Form, data: Data, make: Callable[[], DecisionFunction]
-) -> Callable[[Notation], list[Section]]:
+def _both_sides(form: Form, data: Data, make: Callable[[], DecisionFunction]) -> Layout:
     stated = Symbolic(form, data, make)
     primal = stated.primal.statement
     dual: DerivedDual | Reader | None = None
@@ -92,12 +89,7 @@ def _both_sides(
             section = Section(words("Dual, derived"), dual_rows(dual, writer))
         else:
             section = Section(words("No dual is stated, and derive_dual says why none is derived."))
-        title = Section(words(repr(form)))
-        return [
-            title,
-            Section(words("Primal"), primal.labelled_rows(writer)),
-            section,
-            *stated.notes(),
-        ]
+        first = Section(words("Primal"), primal.labelled_rows(writer))
+        return [Section(words(repr(form))), first, section, *stated.notes()]
 
     return write

@@ -299,6 +299,6 @@ def _conjugate_exponent(p: Product) -> Product:
 
 
 def _below_mean(z: cp.Expression, x: cp.Expression, y: cp.Expression, a: float) -> cp.Constraint:
-    """|z| ≤ xᵃy¹⁻ᵃ for each entry. For a = ½ that is a second-order cone, which more solvers take."""
+    """|z| ≤ xᵃy¹⁻ᵃ for each entry. More solvers take the second-order cone that a = ½ gives."""
     z, x, y = (cp.vec(each, order="F") for each in (z, x, y))
     return cp.SOC(x + y, cp.vstack([2 * z, x - y])) if a == 0.5 else cp.PowCone3D(x, y, z, a)

@@ -12,12 +12,23 @@ import cvxpy as cp
 import numpy as np
 from scipy import sparse
 
+from svmforms.arrays import Array, dense
 from svmforms.data import Data
 from svmforms.lagrangian import glossary
 from svmforms.lagrangian.glossary import Function
 from svmforms.lagrangian.known import Known
-from svmforms.lagrangian.notation import ONES, Math, name, sentence, signed_sum, words
-from svmforms.lagrangian.symbols import ONE, Product, Symbol
+from svmforms.lagrangian.notation import (
+    ONES,
+    Math,
+    fill,
+    name,
+    picked,
+    primed,
+    sentence,
+    signed_sum,
+    words,
+)
+from svmforms.lagrangian.symbols import ONE, Product, Symbol, same
 
 MOST_FORMULAS = 30  # for computed arrays, beyond which a legend would retell a loop
 
@@ -35,6 +46,8 @@ class Constants:
         The decision functions, by the suffix of their variables' names.
     arrays
         What the statement's code calls its arrays, as pairs of a name and a value.
+    converted
+        The parameters that are vectors and were made plain arrays, as by ``np.array``.
     spent
         The values that lost their names, as C does in ``math.sqrt(C)``.
     """
@@ -43,6 +56,7 @@ class Constants:
         self.data = data
         self.functions: dict[str, Function] = {}
         self.arrays: list[tuple[str, Any]] = []
+        self.converted: list[Symbol] = []
         self.spent: list[Math] = []
         self.taken: set[str] = set()
         self._computed: list[Symbol] = []
@@ -100,20 +114,43 @@ class Constants:
 
     def unnamed(self, value: Any) -> Product:
         """A number or an array that came without a name."""
-        if sparse.issparse(value) or (value != np.ravel(value)[:1]).any() or not np.size(value):
+        for known in self.converted:  # np.array(self.w0), or its first n entries
+            if np.ndim(value) == 1 and np.array_equal(value, known.value[: len(value)]):
+                end = fill(":#", "{:}#", self._size(len(value)))
+                whole = len(value) == len(known.value)
+                return Product.of(known.math if whole else picked(known.math, end), value)
+        if sparse.issparse(value) or not np.size(value):
             return Product.only(self.computed(value))
+        if (value != np.ravel(value)[0]).any():
+            return self._multiple(value)
         number = float(np.ravel(value)[0])
         # In z / data.N and cp.mean(z), N reaches cvxpy as a number. Up to 4 it may be a literal.
         if self.data is not None and number == self.data.N > 4:
             return Product.of(glossary.N, self.data.N)
         return Product.literal(number)
 
+    def _multiple(self, value: Array) -> Product:
+        """An array, as a multiple of one that has a name if it has none itself."""
+        named = [s.value for s in self._familiar] + [array for _, array in self.arrays]
+        alike = [dense(a) for a in named if a.shape == value.shape and a.dtype.kind in "biuf"]
+        if value.dtype.kind in "iuf" and not any(np.array_equal(a, value) for a in alike):
+            k = np.flatnonzero(value)[0]
+            for array in (array for array in alike if array.flat[k]):
+                if np.array_equal((factor := value.flat[k] / array.flat[k]) * array, value):
+                    return Product.literal(float(factor)) * Product.only(self.computed(array))
+        return Product.only(self.computed(value))
+
+    def names_of(self, value: Any) -> list[str]:
+        """What the statement's code calls an array."""
+        return [key for key, array in self.arrays if same(array, value)]
+
     def computed(self, value: Any, meaning: Math | None = None) -> Symbol:
         """An array that the statement computes, under the name that its code has for it."""
-        if found := next((s for s in [*self._familiar, *self._computed] if s.holds(value)), None):
+        if found := next(
+            (s for s in [*self._familiar, *self._computed] if same(s.value, value)), None
+        ):
             return found
-        probe = Symbol(ONES, value)
-        names = [key for key, array in self.arrays if probe.holds(array)]
+        names = self.names_of(value)
         free = [key for key in names if name(key).text not in self.taken]
         if meaning is None or len(self._computed) > MOST_FORMULAS:
             meaning = sentence(self._kind(value), " that the statement computes")
@@ -132,9 +169,12 @@ class Constants:
             symbols += [Y, Symbol(signed_sum([(False, ONES), (True, Y.math)]), 1 - Y.value)]
         return symbols
 
-    def _kind(self, value: Any) -> Math:
+    def _size(self, size: int) -> Math:
         sizes = {self.data.n: glossary.n, self.data.N: glossary.N} if self.data else {}
-        shape = [sizes.get(size, Math(str(size), str(size))) for size in np.shape(value)]
+        return sizes.get(size, Math(str(size), str(size)))
+
+    def _kind(self, value: Any) -> Math:
+        shape = [self._size(size) for size in np.shape(value)]
         entries = {"b": "truth values", "i": "whole numbers"}.get(
             getattr(value, "dtype", np.dtype(float)).kind
         )
@@ -157,9 +197,9 @@ class Constants:
             function = self.functions.get(suffix) or Function.unknown(suffix)
             spelled, points = function.features("Z" if both else letter)
         namesakes = self._named.setdefault(spelled, [])
-        if not any(symbol.holds(value) for symbol in namesakes):
+        if not any(same(symbol.value, value) for symbol in namesakes):
             if primes := len(namesakes):
-                primed = Math(spelled.text + "′" * primes, f"{{{spelled.tex}}}" + "'" * primes)
-                spelled, points = primed.means("another array that is called ", spelled), None
+                meaning = "another array of the same kind as ", spelled
+                spelled, points = primed(spelled, primes).means(*meaning), None
             namesakes.append(Symbol(spelled, value, points=points))
-        return next(symbol for symbol in namesakes if symbol.holds(value))
+        return next(symbol for symbol in namesakes if same(symbol.value, value))

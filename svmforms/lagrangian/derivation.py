@@ -48,7 +48,7 @@ class DerivedDual:
                 key = x.name if x and slack_of.get(c) is x else reader.fresh(f"{c.name}_surplus")
                 self._signs[c] = Constraint(key, Affine(m.shape), "≤", m)
 
-        # The names of the constraints whose multipliers are a curve's x and, if a pivot needs it, h(x).
+        # The constraints whose multipliers are a curve's x, and its h(x) if a pivot needs that
         self._arguments: dict[Curve, str] = {}
         self._heights: dict[Curve, str] = {}
         for curve in lagrangian.curves:

@@ -55,7 +55,7 @@ class MadeUp(Extras):
         example = self.examples.get(name)
         if kind == "pairs":
             width = 2 + (choice == 1) if example is None else example.shape[1]
-            array = np.array([rng.choice(N, width, replace=N < width) for _ in range(N + 2)])
+            array = np.array([rng.choice(N, width, replace=width > N) for _ in range(N + 2)])
         elif kind == "whole":
             shape = [(3, n), (n,), (n, n)][choice]
             array = rng.integers(-3, 4, shape).astype(float) if example is None else example

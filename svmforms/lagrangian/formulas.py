@@ -17,6 +17,7 @@ ALIASES |= {"lt": "less", "le": "less_equal", "gt": "greater", "ge": "greater_eq
 ALIASES |= {"and": "bitwise_and", "or": "bitwise_or"}
 _SIGNS = {"equal": "=", "not_equal": "≠", "less": "<", "less_equal": "≤"}
 _SIGNS |= {"greater": ">", "greater_equal": "≥"}
+_NOT = Math("¬", r"\lnot").means("not: it turns 0 into 1, and 1 into 0")
 _IVERSON = fill("[#]", "[#]", DOT).means("1 where the condition in the brackets holds, else 0")
 
 
@@ -39,7 +40,7 @@ def _special(function: str, a: Math, b: Math, inputs: Any) -> Math | None:
     if function in _SIGNS:
         return fill("[#]", "[#]", notation.relation(a, _SIGNS[function], b)).using(_IVERSON)
     if function == "invert" and inputs[0].dtype == bool:
-        return notation.signed_sum([(False, ONES), (True, a)])
+        return fill("##", "# #", _NOT, a.at(POWER), level=ELEMENTWISE)
     if function == "multiply":
         return notation.by_entry(a.at(POWER), b.at(POWER))
     if function == "divide":

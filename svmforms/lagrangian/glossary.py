@@ -12,6 +12,7 @@ from svmforms.lagrangian.notation import (
     call,
     fill,
     name,
+    primed,
     relation,
     sentence,
     upright,
@@ -37,7 +38,8 @@ TARGETS: dict[Task, str] = {
 def points(letter: str, suffix: str, about: str) -> tuple[Math, Points]:
     """X and its rows x, or the like. ``about`` says which points these are."""
     matrix = name(letter + suffix).means(f"the matrix whose rows are {about}")
-    row = name(("x" if letter == "X" else f"x_{letter}") + suffix)
+    primes = 0 if letter == "X" else int(letter[1:] or 1)
+    row = primed(name(f"x{suffix}"), primes)
     return matrix, Points(row.means(f"with an index, one of {about}"), matrix, letter == "X")
 
 
@@ -45,8 +47,8 @@ def points(letter: str, suffix: str, about: str) -> tuple[Math, Points]:
 class Function:
     """What a decision function is a function of.
 
-    ``kernel`` is None if it is linear. ``about`` says which points X, U, U2 and so on are. The names
-    of its own points and of its own kernel have a suffix.
+    ``kernel`` is None if it is linear. ``about`` says which points X, U, U2 and so on are. The
+    names of its own points and of its own kernel have a suffix.
     """
 
     kernel: str | None

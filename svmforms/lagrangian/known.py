@@ -24,7 +24,9 @@ from svmforms.lagrangian.symbols import ONE, Product
 if TYPE_CHECKING:
     from svmforms.lagrangian.constants import Constants
 
-LONGEST = 32  # characters of a formula for an array, beyond which a name reads better
+# An array's formula gives way to a name beyond so many characters, and sooner in an index or if it
+# is that of a matrix that has a name.
+LONGEST, BRIEF = 32, 12
 _UNCHANGED = ("astype", "copy", "toarray", "asarray", "positive")
 _ABOUT_SHAPE = ("shape", "ndim", "size", "ones_like", "zeros_like", "empty_like")
 
@@ -120,7 +122,8 @@ class Known(cp.Constant):
         if several:
             entries = (notation.picked(whole, notation.number(i)) for i in range(len(result)))
             return tuple(Known(x, symbols, entry) for x, entry in zip(result, entries, strict=True))
-        short = len(whole.text) < LONGEST or not np.ndim(result)
+        limit = BRIEF if np.ndim(result) == 2 and symbols.names_of(result) else LONGEST
+        short = len(whole.text) <= limit or not np.ndim(result)
         return Known(result, symbols, Product.of(whole, result) if short else whole)
 
 
@@ -166,7 +169,9 @@ def _product(value: Any, symbols: Constants) -> Product | None:
         return value.product
     if isinstance(value, Real):
         return Product.literal(float(value)) if math.isfinite(value) else None
-    return symbols.unnamed(value) if _is_numeric(value) else None
+    if _is_numeric(value) and value.dtype.kind in "biuf":
+        return symbols.unnamed(value)
+    return Product.only(symbols.computed(value)) if getattr(value, "ndim", 0) else None
 
 
 def written(value: Any, symbols: Constants, index: bool = False) -> Math:
@@ -183,6 +188,8 @@ def written(value: Any, symbols: Constants, index: bool = False) -> Math:
     product = None if isinstance(value, bool) else _product(value, symbols)
     if product is None:
         return notation.words(getattr(value, "__name__", str(value)))
+    if index and np.ndim(value) and len(product.math.text) > BRIEF:
+        return symbols.computed(value.plain, product.math).math
     if np.ndim(value) and not product.split()[1].powers:
         return ONES if product == ONE else notation.beside(product.math.at(PRODUCT), ONES)
     return product.math

@@ -12,10 +12,9 @@ from svmforms.internals.of_cvxpy import kind_of
 from svmforms.lagrangian.constants import Constants
 from svmforms.lagrangian.known import written
 from svmforms.lagrangian.notation import DOT, ZERO, Math, beside, call, name, picked, upright, words
-from svmforms.lagrangian.operators import HOLE, Rearrange
+from svmforms.lagrangian.operators import ARGUMENT, Rearrange
 from svmforms.lagrangian.symbols import Symbol
 
-_ARGUMENT = Math(HOLE, HOLE)
 _MOST_PARTS = 4  # of a stack that is written out
 _PUTS_BACK = picked(name("I"), DOT).means(
     "rows of the identity matrix, whose transpose puts the picked entries back among zeros"
@@ -38,26 +37,26 @@ class Maps:
         key = written(e.get_data()[-1], self.constants, index=True) if kind == "index" else None
         if kind == "transpose" or (kind == "reshape" and e.size == max(e.shape) == max(source)):
             row = kind == "transpose" or (1, e.size) in (source, e.shape)
-            forward = backward = _ARGUMENT.T if row else _ARGUMENT
+            forward = backward = ARGUMENT.T if row else ARGUMENT
         elif key is not None:
-            forward = picked(_ARGUMENT, key)
-            backward = beside(picked(name("I"), key).using(_PUTS_BACK).T, _ARGUMENT)
+            forward = picked(ARGUMENT, key)
+            backward = beside(picked(name("I"), key).using(_PUTS_BACK).T, ARGUMENT)
         elif kind == "reshape" and len(source) != e.ndim:
             mat, vec = self._reshape(max(source, e.shape, key=len), e.order)
             names = (mat, vec) if e.ndim == 2 else (vec, mat)
-            forward, backward = (call(each, _ARGUMENT) for each in names)
+            forward, backward = (call(each, ARGUMENT) for each in names)
         elif kind in ("hstack", "vstack") and len(e.args) <= _MOST_PARTS:
             way = "side by side" if kind == "hstack" else "as rows, one beneath the other"
-            parts = [_ARGUMENT if k == i else ZERO for k in range(len(e.args))]
+            parts = [ARGUMENT if k == i else ZERO for k in range(len(e.args))]
             forward = call(upright(kind).means(f"its arguments {way}"), *parts)
             part = upright(f"part{i + 1}").means(
                 f"the entries where a stack has its argument {i + 1}"
             )
-            backward = call(part, _ARGUMENT)
+            backward = call(part, ARGUMENT)
         else:
             role = words(f"the matrix by which {kind} acts on the entries, column by column")
             label = self.constants.computed(matrix, role).math
-            forward, backward = beside(label, _ARGUMENT), beside(label.T, _ARGUMENT)
+            forward, backward = beside(label, ARGUMENT), beside(label.T, ARGUMENT)
         return Rearrange(source, e.shape, Symbol(forward, matrix), forward, backward, key)
 
     def _reshape(self, shape: tuple[int, ...], order: str) -> tuple[Math, Math]:

@@ -98,7 +98,9 @@ def signed_sum(parts: Sequence[tuple[bool, Math]]) -> Math:
 
 def beside(left: Math, right: Math) -> Math:
     """A product. A dot keeps digits and words from running together, as in 4·1."""
-    word = re.search(r"[A-Za-z_][a-z\d]$", left.text) or re.match(r"[A-Za-z][a-z]|\w_", right.text)
+    word = re.search(r"[A-Za-z][a-z\d]$|_\w+$", left.text) or re.match(
+        r"[A-Za-z][a-z]|\w_", right.text
+    )
     digit = right.text[0].isdigit()
     dot = "·" if digit or (word and left.text[-1] != "ᵀ") else ""
     gap = r"\, " if word else " "
@@ -134,8 +136,14 @@ def raised(base: Math, power: Math) -> Math:
 
 def _superscript(base: Math, text: str, tex: str) -> Math:
     base = base.at(ATOM)
-    below = f"{{{base.tex}}}" if "^" in base.tex and base.tex[-1] != ")" else base.tex
+    below = f"{{{base.tex}}}" if re.search(r"[\^'].*(?<!\))$", base.tex) else base.tex
     return Math(base.text + text, f"{below}^{{{tex}}}", POWER).using(base)
+
+
+def primed(symbol: Math, count: int) -> Math:
+    """x′, x′′ and so on."""
+    tex = f"{{{symbol.tex}}}" if "^" in symbol.tex else symbol.tex
+    return Math(symbol.text + "′" * count, tex + "'" * count) if count else symbol
 
 
 def picked(array: Math, key: Math) -> Math:
@@ -206,8 +214,10 @@ def sentence(*parts: str | Math) -> Math:
 
 
 ZERO, NOTHING, DOT = number(0), Math("", ""), Math("·", r"\cdot")
-ONES = Math("1", r"\mathbf{1}").means("in the place of a vector or a matrix, one of all ones")
+ONES = Math("1", r"\mathbf{1}").means("all ones, where a vector or a matrix is due")
 _CIRCLE = Math("∘", r"\circ").means(
-    "the product entry by entry, as are quotients, functions and inequalities of vectors"
+    "the product entry by entry, which is also how /, functions and inequalities act"
 )
-_PICKED = Math("·[·]", r"\cdot[\cdot]").means("the entries that NumPy's index picks, from 0 on")
+_PICKED = Math("·[·]", r"\cdot[\cdot]").means(
+    "the entries at the given places, counted from 0, or where a condition holds"
+)

@@ -60,7 +60,7 @@ class Spread(Operator):
         return cp.promote(x, self.target)
 
     def write(self, x: Math) -> Math:
-        return x if self.target == (1,) else beside(x.at(PRODUCT), ONES)
+        return x if self.target == (1,) else replace(beside(x.at(POWER), ONES), level=ELEMENTWISE)
 
 
 class Total(Operator):
@@ -146,6 +146,11 @@ class Rearrange(Operator):
     def apply(self, x: cp.Expression) -> cp.Expression:
         return _shaped(_constant(self.matrix.value) @ _shaped(x, (x.size,)), self.target)
 
+    @property
+    def transposes(self) -> bool:
+        """Whether it is a transpose, or only adds or drops an axis of length 1."""
+        return self.forward in (ARGUMENT, ARGUMENT.T)
+
     def write(self, x: Math) -> Math:
         template = self.forward
         if template.text == HOLE:
@@ -156,6 +161,7 @@ class Rearrange(Operator):
 
 
 HOLE = "\0"  # where a template takes its argument; no name holds it
+ARGUMENT = Math(HOLE, HOLE)
 _ANGLES = Math("⟨·, ·⟩", r"\langle \cdot, \cdot \rangle").means(
     "the sum of the products of two matrices' entries"
 )

@@ -90,4 +90,4 @@ def _nested(x: Affine) -> Iterator[Applied]:
 def _cover(x: Unknown, pieces: Iterable[Rearrange]) -> bool:
     """Whether the pieces are x in other orthonormal coordinates, as after any reordering."""
     A, size = sparse.vstack([piece.matrix.value for piece in pieces], "csr"), math.prod(x.shape)
-    return A.shape[0] == size and not (A.T @ A != sparse.eye_array(size)).nnz
+    return A.shape[0] == size and not (sparse.eye_array(size) != A.T @ A).nnz

@@ -65,6 +65,9 @@ class Section:
         return " \\\\\n".join(lines)
 
 
+Layout = Callable[[Notation], list[Section]]
+
+
 def _aligned(lines: Sequence[str], gap: str = "") -> str:
     return "\\begin{aligned}\n" + f" \\\\{gap}\n".join(lines) + "\n\\end{aligned}"
 
@@ -85,7 +88,7 @@ def legend(sections: Sequence[Section]) -> Section:
 class Page:
     """Formulas that print as text and show as LaTeX in a notebook, in this ``notation``."""
 
-    _write: Callable[[Notation], Sequence[Section]]
+    _write: Layout
     notation: Notation
 
     def __post_init__(self) -> None:

@@ -8,12 +8,11 @@ from fractions import Fraction
 from typing import Any
 
 from svmforms.lagrangian import notation
-from svmforms.lagrangian.affine import Affine, Applied, Block, Chain, Term, applied
-from svmforms.lagrangian.atoms import write_atom
-from svmforms.lagrangian.glossary import gram_matrix
+from svmforms.lagrangian.affine import Affine, Applied, Block, Chain, Term, Unknown, applied
+from svmforms.lagrangian.atoms import EUCLIDEAN, write_atom, write_norm
+from svmforms.lagrangian.glossary import N, gram_matrix
 from svmforms.lagrangian.notation import (
     ELEMENTWISE,
-    NOTHING,
     ONES,
     POWER,
     PRODUCT,
@@ -32,9 +31,10 @@ Combination = tuple[Symbol, Affine]  # A and c of Aᵀc = Σ cᵢφ(xᵢ), for t
 
 @dataclass(frozen=True)
 class Writer:
-    """Writes formulas. ``meanings`` are those of the unknowns that the user did not name."""
+    """Writes formulas about ``N`` points, with ``meanings`` for the names that were made up."""
 
     meanings: Mapping[str, Math] = field(default_factory=dict)
+    N: int = 0
 
     def name(self, key: str) -> Math:
         """A variable or a multiplier, as a whole."""
@@ -68,7 +68,7 @@ class Writer:
         """‖x‖², or cᵀKc when x is Φᵀc, which shows that only inner products matter."""
         parts = combinations(x)
         if len(parts) != 1 and not in_kernel(parts):
-            return norm(self.show(x), "²", "^2")
+            return norm(self.show(-x if x.negative else x), "²", "^2").using(EUCLIDEAN)
         signs = [c.negative for _, c in parts]
         parts = [(A, -c if c.negative else c) for A, c in parts]
         terms = []
@@ -100,7 +100,7 @@ class Writer:
 
     def _block(self, block: Block) -> Math:
         if block is None:
-            return NOTHING
+            return ONE.math
         return write_atom(block, self) if isinstance(block, Applied) else self.name(block.name)
 
     def _group(self, terms: list[Term]) -> tuple[bool, Math]:
@@ -117,8 +117,10 @@ class Writer:
             body = self._mapped(head, Affine(head[-1].source, inner))
         else:
             body = self._block(terms[0].block)
-        if size == ONE or body is NOTHING:
-            return negative, size.math if body is NOTHING else body
+        if body.text == "1" and body != ONES:
+            return negative, size.math
+        if size == ONE:
+            return negative, body
         factor = size.math
         if factor.level < PRODUCT:  # a fraction needs brackets in text alone
             bracketed = factor.at(PRODUCT)
@@ -127,15 +129,22 @@ class Writer:
             factor = replace(bracketed, text=text, tex=factor.tex if bare else bracketed.tex)
         return negative, beside(factor, body.at(ELEMENTWISE))
 
+    def _counts_points(self, head: Chain, x: Affine) -> bool:
+        """Whether it sums one number over the points, as 1ᵀ1 does."""
+        return head == (Total((self.N,), ()),) and isinstance(x.outermost, Spread)
+
     def _mapped(self, head: Chain, x: Affine) -> Math:
         outer, block = head[0], x.sole
         if isinstance(outer, Spread) and x == Affine.constant(ONE):
             return ONES
+        if self._counts_points(head, x):
+            each = x.inside()
+            return beside(N, self.show(each).at(PRODUCT)) if each != Affine.constant(ONE) else N
         if isinstance(head[-1], Total) and isinstance(block, Applied):
             if block.function == "square":
                 return self.squared_norm(block.arguments[0])
             if block.function == "abs":
-                return norm(self.show(block.arguments[0]), "₁", "_1")
+                return write_norm(replace(block, function="norm1"), self.show(block.arguments[0]))
             if block.function == "product":
                 a, b = map(self.show, block.arguments)
                 return inner_product(a, b, block.shape)
@@ -216,9 +225,5 @@ def _kin(term: Term) -> object:
     if not head or isinstance(head[0], Spread):
         return term
     if isinstance(head[0], Total):
-        return (head, abs(term.coefficient)) if _is_unknown(term.block) else term
+        return (head, abs(term.coefficient)) if isinstance(term.block, Unknown) else term
     return head if term.block is not None or isinstance(head[0], Rearrange) else term
-
-
-def _is_unknown(block: Block) -> bool:
-    return block is not None and not isinstance(block, Applied)

@@ -47,7 +47,7 @@ class Reader:
             key = variable.name()
             if variable.id in self._slacks:
                 key = self.fresh("z", "t", "u")
-                self.roles[key] = "a slack, which the statement has in the place of a maximum"
+                self.roles[key] = "a slack in the place of a maximum, which its constraints hold up"
             elif re.fullmatch(r"var\d+", key) or any(x.name == key for x in self.unknowns.values()):
                 key = self.fresh("v", "u", "t")
                 self.roles[key] = "a variable that has no name of its own in the statement"
@@ -228,7 +228,7 @@ class Reader:
 
 def _picks_own_class(e: cp.Expression, Y: Array) -> bool:
     """Whether it is an index that picks from each row the column of its class."""
-    key = getattr(e, "key", None)
+    key: Any = getattr(e, "key", None)
     paired = isinstance(key, tuple) and len(key) == 2 and e.args[0].shape == Y.shape
     return paired and all(map(np.array_equal, key, Y.nonzero()))
 

@@ -50,7 +50,7 @@ class Rewriter:
                 raise self._refusal(c.written(Writer()).text)
             given.append(replace(c, left=self._rewritten(c.left), right=self._rewritten(c.right)))
         unknowns = [*stated.unknowns, *self._slacks]
-        self.statement = Statement(False, objective, given + self._added, unknowns)
+        self.statement = Statement(False, objective, given + self._named(self._added), unknowns)
         self.curves = self._owners.curves
 
     def _refusal(self, term: str) -> NotDerivableError:
@@ -192,18 +192,24 @@ class Rewriter:
         return Affine.of(slack)
 
     def _require(self, left: Affine, sign: Literal["≤", "="], right: Affine, key: str = "") -> None:
-        on_data = ("alpha", "alpha_star") if (left - right).mixes else ()
-        self._added.append(
-            Constraint(key or self.fresh(*on_data, *_SPARE), left, sign, right, added=True)
-        )
+        self._added.append(Constraint(key, left, sign, right, added=True))
+
+    def _named(self, constraints: list[Constraint]) -> list[Constraint]:
+        """With a name for each multiplier. α goes to an inequality on the data, if there is one."""
+        named = {}
+        for c in sorted(constraints, key=lambda c: c.sign == "="):
+            on_data = ("alpha", "alpha_star") if c.excess.mixes else ()
+            named[c] = replace(c, name=c.name or self.fresh(*on_data, *_SPARE))
+        return [named[c] for c in constraints]
 
 
 def _positive_part(x: Affine) -> Affine | None:
-    """u, if x is u₊."""
-    if isinstance(block := x.sole, Applied) and block.function == "maximum":
-        others = [argument for argument in block.arguments if argument.terms]
-        if len(others) == 1 < len(block.arguments):
-            return others[0]
+    """u, if x is u₊ = max(u, 0) = −min(−u, 0)."""
+    for sign, function in (ONE, "maximum"), (-ONE, "minimum"):
+        if isinstance(block := x.times(sign).sole, Applied) and block.function == function:
+            others = [argument for argument in block.arguments if argument.terms]
+            if len(others) == 1 < len(block.arguments):
+                return others[0].times(sign)
     return None
 
 

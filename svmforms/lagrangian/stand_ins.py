@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -22,19 +23,23 @@ def _features(points: Any, kernel: Any) -> Matrix:
     points = points.plain if isinstance(points, Known) else points
     if kernel in (None, Linear()):
         return read_matrix(points)
-    rows, columns = getattr(points, "shape", (len(points),))[0], np.shape(points[:1])[1:] or (0,)
-    return np.random.default_rng(0).normal(size=(rows, np.clip(columns[0], FEWEST, MOST_COLUMNS)))
+    rows, columns = _shape(points)
+    return np.random.default_rng(0).normal(size=(rows, np.clip(columns, FEWEST, MOST_COLUMNS)))
+
+
+def _shape(points: Any) -> tuple[int, int]:
+    """Rows and columns, of which strings and other objects have one."""
+    shape = getattr(points, "shape", None) or (len(points),)
+    return shape[0], math.prod(shape[1:])
 
 
 def function(data: Data, kernel: Any, name: str = "", X: Any = None) -> DecisionFunction:
     """f on the points ``X``, which by default are those of the data."""
 
     def beside(name: str, own: Any, other: Any) -> DecisionFunction:
-        return (
-            function(data, other, name, own)
-            if own is not None
-            else function(data, other or kernel, name, X)
-        )
+        if own is None:
+            return function(data, other or kernel, name, X)
+        return function(data, other, name, own)
 
     columns = data.y.shape[1] if data.y.ndim == 2 else None
     if data.task == "multiclass" and data.classes is not None:
@@ -48,7 +53,7 @@ def function(data: Data, kernel: Any, name: str = "", X: Any = None) -> Decision
 
 def gram(f: DecisionFunction) -> Gram:
     """The inner products of f's rows, and of any further points at which it was asked."""
-    rows = len(f.y) + sum(np.shape(points)[0] for points in f.point_sets)
+    rows = len(f.y) + sum(_shape(points)[0] for points in f.point_sets)
     return Gram(lambda: f.features[np.arange(rows) % len(f.y)])
 
 

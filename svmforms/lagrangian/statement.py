@@ -123,6 +123,8 @@ def tidied(constraint: Constraint) -> Constraint:
     left, right = varying, -constant
     if negative == varying:
         left, right = constant, -varying
+    elif constraint.sign == "=" and right.terms and right.negative:
+        left, right = -left, -right
     elif constraint.sign == "≤" and not constant.terms:
         left, right = varying - negative, -negative
     return Constraint(constraint.name, left, constraint.sign, right)

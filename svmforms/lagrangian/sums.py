@@ -13,7 +13,6 @@ from svmforms.lagrangian.affine import Affine, Applied, Block, Chain, Unknown
 from svmforms.lagrangian.notation import (
     ATOM,
     ELEMENTWISE,
-    NOTHING,
     ONES,
     PRODUCT,
     Math,
@@ -29,7 +28,8 @@ from svmforms.lagrangian.symbols import ONE, Points, Product, Shape, Symbol
 
 _FOR_POINTS, _FOR_OTHERS = "ijh", "kpmrtlvuaeo"
 _SUBSCRIPTS = dict(zip(_FOR_POINTS + _FOR_OTHERS, "ᵢⱼₕₖₚₘᵣₜₗᵥᵤₐₑₒ", strict=True))
-_FREE = "; a line in which it is not summed holds for each value"
+_FREE = "; where there is no sum over it, the line holds for each of its values"
+_I_AND_J = Math("i, j", r"i,\, j").means("each an index with ", glossary.N, f" values{_FREE}")
 _ELEMENTWISE = {"abs", "exp", "log", "logistic", "entr", "square", "power", "even_power", "sign"}
 _ELEMENTWISE |= {"maximum", "minimum", "huber", "product", "quotient"}
 
@@ -43,7 +43,6 @@ class Sums(Writer):
     i or j, and no index is a letter that is ``used``, for a name or by a sum around it.
     """
 
-    N: int = 0
     at: str = ""
     used: str = ""
 
@@ -68,9 +67,9 @@ class Sums(Writer):
 
     def _index(self, letter: str) -> Math:
         index = Math(_SUBSCRIPTS[letter], letter)
-        values = ["with ", glossary.N, " values"]
-        known = values if letter in _FOR_POINTS else ["of entries"]
-        return index.using(Math(letter, letter).means("an index ", *known, _FREE))
+        if letter in "ij":
+            return index.using(_I_AND_J)
+        return index.using(Math(letter, letter).means(f"an index of entries{_FREE}"))
 
     def _entry(self, array: Math, letters: str) -> Math:
         if not letters:
@@ -118,11 +117,15 @@ class Sums(Writer):
             return self._scaled(outer.factor, x)
         if isinstance(outer, Multiply):
             return self._multiplied(outer, x)
-        return NOTHING if x == Affine.constant(ONE) else replace(self, at="").show(x)
+        if isinstance(outer, Rearrange):
+            return replace(self, at=self.at[::-1]).show(x)
+        return replace(self, at="").show(x)
 
     def _is_summed(self, head: Chain, x: Affine) -> bool:
         """Whether a total is written with Σ. That of w's squares or sizes is a norm."""
         block = x.sole
+        if self._counts_points(head, x):
+            return False
         if math.prod(x.shape) == 1 or not (_has_entries(x) and all(map(_is_entrywise, head[1:]))):
             return False
         if head[1:] or not isinstance(block, Applied):
@@ -135,6 +138,8 @@ class Sums(Writer):
         entry = self.show(x)
         if all(power < 0 for _, power in factor.powers):
             return over(entry, self._constant(factor**-1))
+        if x == Affine.constant(ONE, x.shape):
+            return self._constant(factor)
         factors = [self._constant(factor).at(PRODUCT), entry.at(PRODUCT)]
         label_last = isinstance(x.sole, Unknown) and factor.math.text == "y"  # αᵢyᵢ, as on slides
         return beside(*(factors[::-1] if label_last else factors))
@@ -184,7 +189,7 @@ class Sums(Writer):
 def _is_entrywise(operator: Operator) -> bool:
     if isinstance(operator, Scale):
         return all(np.shape(s.value) == operator.source for s, _ in operator.factor.powers)
-    return not isinstance(operator, Rearrange)
+    return not isinstance(operator, Rearrange) or operator.transposes
 
 
 def _has_entries(x: Affine) -> bool:

@@ -6,12 +6,9 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from typing import Any, ClassVar, Protocol
 
-import numpy as np
-
-from svmforms.arrays import dense
 from svmforms.data import Data, Task
-from svmforms.internals.of_cvxpy import assign
 from svmforms.kernels import Kernel, Linear
+from svmforms.lagrangian.agreement import agree
 from svmforms.lagrangian.constants import Constants
 from svmforms.lagrangian.derivation import DerivedDual
 from svmforms.lagrangian.glossary import Function
@@ -20,7 +17,7 @@ from svmforms.lagrangian.pages import Notation, Section
 from svmforms.lagrangian.printing import Writer
 from svmforms.lagrangian.reading import Reader, names_in
 from svmforms.lagrangian.sums import Sums
-from svmforms.lagrangian.symbols import Symbol
+from svmforms.lagrangian.symbols import same
 from svmforms.lagrangian.tracing import (
     noting_arrays,
     parameter_names,
@@ -29,6 +26,10 @@ from svmforms.lagrangian.tracing import (
 )
 from svmforms.statement.function import DecisionFunction, Gram
 from svmforms.statement.program import Program
+
+_ALL_PLAIN = "The statement needs plain numbers, so parameters appear as values."
+_PLAIN_DATA = "The statement needs plain data, so numbers computed from them appear as values."
+_SPENT = " into a plain number, whose value appears. NumPy's functions keep names."
 
 
 class Form(Protocol):
@@ -76,34 +77,32 @@ class Symbolic:
         return program
 
     def _read(self, side: str, plain: Program, make: Callable[[], Any]) -> Reader:
-        """The statement with all the names that it can bear."""
+        """The statement with all the names that it can bear: all, or all but one thing's."""
         symbols, named = self.constants, traced_data(self.data, self.constants)
         parameters = list(parameter_names(self.form))
-        attempts = [(named, None), (self.data, None)]
-        for data, without in [*attempts, *((named, key) for key in ["kernel", *parameters])]:
+        attempts = [(named, None), (named, "kernel"), (self.data, "kernel")]
+        for data, without in [*attempts, *((named, key) for key in parameters)]:
             symbols.spent = [name(without)] if without in parameters else []
             with suppress(Exception):
                 form = traced_parameters(self.form, symbols, without)
-                if _agree(traced := getattr(form, side)(data, make()), plain):
-                    if spent := list(dict.fromkeys(symbols.spent)):
-                        advice = ", so its value appears. NumPy's functions keep names."
-                        needs = sentence(
-                            "The statement needs ", commas(spent), " as a plain number"
-                        )
-                        self._notes.append(sentence(needs, advice))
-                    return Reader(traced, symbols)
-        self._notes.append(
-            words("The statement needs plain numbers, so parameters appear as values.")
-        )
-        return Reader(plain, symbols)
+                if agree(traced := getattr(form, side)(data, make()), plain):
+                    break
+        else:
+            self._notes.append(words(_ALL_PLAIN))
+            return Reader(plain, symbols)
+        if data is not named:
+            self._notes.append(words(_PLAIN_DATA))
+        if spent := list(dict.fromkeys(symbols.spent)):
+            self._notes.append(sentence("The statement turns ", commas(spent), _SPENT))
+        return Reader(traced, symbols)
 
     def _functions(self, f: DecisionFunction) -> Iterator[tuple[str, Function]]:
         def described(kernel: Any) -> str | None:
             return None if kernel in (None, Linear()) else getattr(kernel, "__name__", repr(kernel))
 
         def rows_of(array: Any, otherwise: str) -> str:
-            given = self.data.extra.arrays.items()
-            keys = [key for key, values in given if Symbol(words(key), values).holds(dense(array))]
+            extras = self.data.extra.arrays
+            keys = [key for key in extras if same(extras[key], array)]
             return f"the points in {keys[0]}" if keys else otherwise
 
         about = {
@@ -116,11 +115,10 @@ class Symbolic:
             if X is not None:
                 own = {"X": rows_of(X, f"the points of the function {key}")}
                 yield suffix, Function(described(kernel), own, suffix, suffix)
+            elif kernel is not None:
+                yield suffix, Function(described(kernel), about, "", suffix)
             else:
-                yield (
-                    suffix,
-                    main if kernel is None else Function(described(kernel), {}, "", suffix),
-                )
+                yield suffix, main
 
     def notes(self) -> list[Section]:
         """What a reader has to be warned of."""
@@ -130,9 +128,8 @@ class Symbolic:
         """A writer that knows what each variable and multiplier is that the user did not name."""
         meanings: dict[str, Math] = {}
         letters = "".join(key for key in self.constants.taken if len(key) == 1)
-        writer = (
-            Sums(meanings, self.data.N, "", letters) if notation == "sums" else Writer(meanings)
-        )
+        N = self.data.N
+        writer = Sums(meanings, N, used=letters) if notation == "sums" else Writer(meanings, N)
         for key in (x.name for x in self.primal.unknowns.values()):
             part = {"w": "weights", "b": "intercept"}.get(key[0])
             if part and key[1:] in self.constants.functions:
@@ -148,21 +145,3 @@ class Symbolic:
         for c in (c for c in statement.constraints if c.added):
             meanings[c.name] = sentence("the multiplier of ", c.written(writer))
         return writer
-
-
-def _agree(first: Program, second: Program) -> bool:
-    """Whether two statements take the same values at a random point."""
-
-    def values(program: Program) -> Iterator[Any]:
-        rng = np.random.default_rng(0)
-        for variable in program.problem.variables():
-            assign(variable, rng.uniform(0.1, 0.9, variable.shape))
-        with np.errstate(all="ignore"):
-            yield program.objective.value
-            for constraint in program.constraints.values():
-                yield from (side.value for side in constraint.args)
-        for variable in program.problem.variables():
-            assign(variable, None)
-
-    pairs = zip(list(values(first)), list(values(second)), strict=True)
-    return all(np.allclose(a, b, rtol=1e-9, atol=0, equal_nan=True) for a, b in pairs)

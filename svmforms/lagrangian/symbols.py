@@ -52,15 +52,18 @@ class Symbol:
         return hash(self.math)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Symbol) and self.math == other.math and self.holds(other.value)
+        return (
+            isinstance(other, Symbol) and self.math == other.math and same(self.value, other.value)
+        )
 
-    def holds(self, value: Any) -> bool:
-        """Whether it has this value."""
-        if self.value is value or np.shape(self.value) != np.shape(value):
-            return self.value is value
-        if sparse.issparse(self.value) or sparse.issparse(value):
-            return not (sparse.csr_array(self.value) != sparse.csr_array(value)).nnz
-        return bool(np.array_equal(self.value, value))
+
+def same(a: Any, b: Any) -> bool:
+    """Whether two numbers or arrays, dense or sparse, are equal."""
+    if a is b or np.shape(a) != np.shape(b):
+        return a is b
+    if sparse.issparse(a) and sparse.issparse(b):
+        return not (a != b).nnz
+    return bool(np.array_equal(dense(a), dense(b)))
 
 
 @dataclass(frozen=True)
@@ -125,7 +128,8 @@ class Product:
         if self.number < 0:
             return notation.fill("−#", "-#", (-self).math, level=notation.SUM)
         size = self.number
-        top, bottom = (size.numerator, size.denominator) if size.denominator < 10 else (size, 1)
+        decimal = size.denominator == 5 or size.denominator >= 10
+        top, bottom = (size, 1) if decimal else (size.numerator, size.denominator)
         above = _factors(top, [(s, p) for s, p in self.powers if p > 0])
         below = _factors(bottom, [(s, -p) for s, p in self.powers if p < 0])
         return above if below.text == "1" else over(above, below)

@@ -33,6 +33,8 @@ def _members(owner: Any) -> dict[str, Any]:
 
 
 def _is_number(value: Any) -> bool:
+    if isinstance(value, tuple):  # a vector, as a frozen dataclass holds one
+        return bool(value) and all(isinstance(entry, float) for entry in value)
     return isinstance(value, Real | np.ndarray) and not isinstance(value, bool)
 
 
@@ -56,12 +58,22 @@ def traced_parameters(owner: Any, symbols: Constants, plain: str | None = None) 
         if key == plain:
             continue
         if _is_number(value):
-            object.__setattr__(traced, key, Known(value, symbols, Product.of(name(key), value)))
+            value = np.array(value) if isinstance(value, tuple) else value
+            object.__setattr__(
+                traced, key, _Parameter(value, symbols, Product.of(name(key), value))
+            )
         elif _is_nested(value):
             object.__setattr__(traced, key, traced_parameters(value, symbols, plain))
         elif key == "kernel" and isinstance(value, Kernel):
             object.__setattr__(traced, key, _TracedKernel(value, symbols))
     return traced
+
+
+class _Parameter(Known):
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
+        if self.ndim == 1:
+            self.symbols.converted.append(self.product.symbol())
+        return super().__array__(dtype, copy)
 
 
 @dataclass(frozen=True)
@@ -132,7 +144,8 @@ def traced_data(data: Data, symbols: Constants) -> Data:
     """The data under its names."""
     parts = {field.name: getattr(data, field.name) for field in fields(Data)}
     parts |= {key: Known(parts[key], symbols, product) for key, product in symbols.given.items()}
-    return _TracedData(**parts | {"extra": _TracedExtras(data.extra, symbols)})
+    parts["extra"] = _TracedExtras(data.extra, symbols)
+    return _TracedData(**parts)
 
 
 @contextmanager
