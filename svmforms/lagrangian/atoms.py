@@ -11,6 +11,7 @@ from svmforms.lagrangian.notation import (
     PRODUCT,
     ZERO,
     Math,
+    absolute,
     beside,
     call,
     fill,
@@ -24,14 +25,12 @@ from svmforms.lagrangian.notation import (
 if TYPE_CHECKING:
     from svmforms.lagrangian.printing import Writer
 
-# Templates in text and LaTeX, and the meaning of those that a reader may not know.
 _TEMPLATES = {
-    "abs": ("|#|", r"\lvert # \rvert", ""),
-    "exp": ("exp(#)", r"\exp(#)", ""),
-    "log": ("log(#)", r"\log(#)", ""),
-    "logistic": ("log(1 + exp(#))", r"\log(1 + \exp(#))", ""),
-    "pos": ("(#)₊", "(#)_+", "the positive part of each entry, which is 0 for a negative one"),
+    "exp": ("exp#", r"\exp#"),
+    "log": ("log#", r"\log#"),
+    "logistic": ("log(1 + exp#)", r"\log(1 + \exp#)"),
 }
+_POSITIVE = fill("(#)₊", "(#)_+", DOT).means("the positive part of each entry: 0 if it is negative")
 EUCLIDEAN = norm(DOT).means("the Euclidean norm: the root of the sum of the entries' squares")
 _NORMS = {
     "norm1": ("₁", "_1", "the sum of the entries' absolute values"),
@@ -68,11 +67,11 @@ def write_atom(block: Applied, writer: Writer) -> Math:
     x, *others = map(writer.show, block.arguments)
     parameters = [parameter.math for parameter in block.parameters]
     if function == "maximum" and others == [ZERO]:
-        function = "pos"
+        return fill("#₊", "#_+", x.bracketed).using(_POSITIVE)
     if function in _TEMPLATES:
-        text, tex, meaning = _TEMPLATES[function]
-        formula = fill(text, tex, x)
-        return formula.using(fill(text, tex, DOT).means(meaning)) if meaning else formula
+        return fill(*_TEMPLATES[function], x.bracketed)
+    if function == "abs":
+        return absolute(x)
     if function in ("square", "power", "even_power"):
         return raised(x, parameters[0] if parameters else number(2))
     if function == "quotient":

@@ -52,6 +52,6 @@ def _special(function: str, a: Math, b: Math, inputs: Any) -> Math | None:
     if function == "getitem":
         return notation.picked(a, b)
     if function == "absolute":
-        return fill("|#|", r"\lvert # \rvert", a)
+        return notation.absolute(a)
     power = {"sqrt": HALF.math, "square": TWO.math, "power": b}.get(function)
     return power and notation.raised(a, power)

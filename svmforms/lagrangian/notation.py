@@ -40,9 +40,13 @@ class Math:
 
     def at(self, level: int) -> Math:
         """The formula, in brackets if it binds more loosely than ``level``."""
+        return self if self.level >= level else self.bracketed
+
+    @property
+    def bracketed(self) -> Math:
+        """The formula in brackets of its own height."""
         tall = r"\frac" in self.tex or r"\sum" in self.tex
-        brackets = r"\Bigl(#\Bigr)" if tall else "(#)"
-        return self if self.level >= level else fill("(#)", brackets, self)
+        return fill("(#)", r"\Bigl(#\Bigr)" if tall else "(#)", self)
 
     @property
     def T(self) -> Math:
@@ -89,7 +93,7 @@ def signed_sum(parts: Sequence[tuple[bool, Math]]) -> Math:
     first = next((i for i, (negative, _) in enumerate(parts) if not negative), 0)
     (negative, result), rest = parts[first], [*parts[:first], *parts[first + 1 :]]
     if negative:
-        result = fill("−#", "-#", result.at(ELEMENTWISE), level=SUM)
+        result = fill("−#", "{-}#", result.at(ELEMENTWISE), level=SUM)
     for negative, part in rest:
         templates = ("# − #", "# - #") if negative else ("# + #", "# + #")
         result = fill(*templates, result, part.at(ELEMENTWISE), level=SUM)
@@ -153,6 +157,11 @@ def picked(array: Math, key: Math) -> Math:
     return fill(template, template, array.at(ATOM), key).using(_PICKED)
 
 
+def absolute(x: Math) -> Math:
+    """|x|."""
+    return fill("|#|", r"\lvert # \rvert", x)
+
+
 def norm(x: Math, text: str = "", tex: str = "") -> Math:
     """‖x‖, with a subscript or a power."""
     return fill("‖#‖#", r"\lVert # \rVert#", x, Math(text, tex), level=POWER)
@@ -160,7 +169,7 @@ def norm(x: Math, text: str = "", tex: str = "") -> Math:
 
 def call(function: Math, *arguments: Math) -> Math:
     """A function of some arguments."""
-    return fill("#(#)", "#(#)", function, commas(arguments))
+    return fill("##", "##", function, commas(arguments).bracketed)
 
 
 def relation(left: Math, sign: str, right: Math) -> Math:

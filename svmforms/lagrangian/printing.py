@@ -150,6 +150,8 @@ class Writer:
                 return inner_product(a, b, block.shape)
         if len(head) == 2 and isinstance(head[1], Scale):
             return inner_product(head[1].factor.math, self.show(x), outer.source)
+        if isinstance(outer, Scale) and isinstance(x.outermost, Spread) and x.blocks:  # μs
+            return beside(self.show(x.inside()).at(POWER), outer.factor.math.at(ELEMENTWISE))
         if len(x.shape) == 1 and (A := features_combined(outer)):
             return self._combination(A, x, None)
         picks = isinstance(outer, Rearrange) and len(x.shape) == 1 and outer.key

@@ -47,7 +47,7 @@ class Reader:
             key = variable.name()
             if variable.id in self._slacks:
                 key = self.fresh("z", "t", "u")
-                self.roles[key] = "a slack in the place of a maximum, which its constraints hold up"
+                self.roles[key] = "a slack in the place of a maximum"
             elif re.fullmatch(r"var\d+", key) or any(x.name == key for x in self.unknowns.values()):
                 key = self.fresh("v", "u", "t")
                 self.roles[key] = "a variable that has no name of its own in the statement"

@@ -88,7 +88,7 @@ def _conjugation(bend: Bend, writer: Writer) -> Section:
         *labelled("if", [(each,) for each in boxes([*map(tidied, bend.domain)], writer)]),
     ]
     if bend.domain:
-        rows.append((words("and otherwise"), Math("−∞", r"-\infty")))
+        rows.append((words("and otherwise"), Math("−∞", r"{-}\infty")))
     if not (positive(price) or isinstance(curve, Norm)):
         rows.append((NOTHING, words("A quotient by zero stands for its limit.")))
     return Section(sentence("Minimise ", LAGRANGIAN, " over ", writer.show(curve.x), fact), rows)

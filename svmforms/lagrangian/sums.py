@@ -75,7 +75,7 @@ class Sums(Writer):
         if not letters:
             return array
         plain = array.level == ATOM and ("_" not in array.tex or array.tex[-1] in ")]")
-        array, indices = array if plain else array.at(ATOM + 1), map(self._index, letters)
+        array, indices = array if plain else array.bracketed, map(self._index, letters)
         return fill("##", "#_{#}", array, reduce(lambda a, b: fill("##", "##", a, b), indices))
 
     def _sum(self, letters: str, body: Math) -> Math:

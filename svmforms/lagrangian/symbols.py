@@ -126,7 +126,7 @@ class Product:
     def math(self) -> Math:
         """The product, as a fraction if anything divides."""
         if self.number < 0:
-            return notation.fill("−#", "-#", (-self).math, level=notation.SUM)
+            return notation.fill("−#", "{-}#", (-self).math, level=notation.SUM)
         size = self.number
         decimal = size.denominator == 5 or size.denominator >= 10
         top, bottom = (size, 1) if decimal else (size.numerator, size.denominator)

@@ -150,11 +150,12 @@ def traced_data(data: Data, symbols: Constants) -> Data:
 
 @contextmanager
 def noting_arrays(owner: Any, found: list[tuple[str, Any]]) -> Iterator[None]:
-    """Note what the code in the modules of an object's classes calls the arrays that it makes.
+    """Note what the modules of an object's classes and functions call the arrays that they make.
 
     The names are those of local variables, and then those of the functions that return an array.
     """
-    modules = {kind.__module__ for kind in type(owner).__mro__}
+    code = [*type(owner).__mro__, *filter(inspect.isfunction, _members(owner).values())]
+    modules = {each.__module__ for each in code}
 
     def watch(frame: FrameType, event: str, result: Any) -> None:
         if event == "return" and frame.f_globals.get("__name__") in modules:

@@ -1,83 +1,28 @@
 """The derived dual: against the textbooks' formulas, and against the primal solved directly."""
 
-from dataclasses import dataclass
-from typing import Any
-
 import cvxpy as cp
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 from scipy import sparse
 
 import svmforms as sf
 from svmforms import zoo
 from svmforms.lagrangian import NotDerivableError, derive
-from svmforms.lagrangian.statement import tidied
+from tests.duality.support import (
+    GROUP,
+    TARGET,
+    WEIGHTS,
+    Stated,
+    X,
+    assert_dual_of,
+    hinge,
+    legend,
+    lines,
+    loss_form,
+    y,
+)
 from tests.user_forms import Pinball
-
-X, y = sf.datasets.overlapping(16, seed=0)
-y = np.where(y == y.max(), 1.0, -1.0)
-TARGET = X[:, 0] + np.sin(3 * X[:, 1])
-WEIGHTS = 1.0 + np.arange(16) % 3
-GROUP = np.arange(16) % 2
-
-
-@dataclass(frozen=True)
-class Stated(sf.Classification):
-    """Any statement, given as a function of the parameters, the data and f."""
-
-    statement: Any = None
-    C: float = 2.0
-    tau: float = 0.25
-
-    def state_primal(self, data, f):
-        return self.statement(self, data, f)
-
-    def __repr__(self):
-        return "Stated()"
-
-
-def loss_form(loss):
-    return Stated(lambda p, data, f: sf.Program(cp.Minimize(f.norm2 / 2 + loss(p, data, f))))
-
-
-def lines(page):
-    return [" ".join(line.split()) for line in repr(page).splitlines()[1:] if line.startswith(" ")]
-
-
-def assert_solves(primal, optimum, variables, multipliers):
-    """The variables are feasible and reach the optimum, and the multipliers prove it."""
-    sense = 1 if isinstance(primal.objective, cp.Minimize) else -1
-    close = pytest.approx(optimum, rel=2e-5, abs=2e-5)
-    for variable, value in zip(primal.variables.values(), variables.values(), strict=True):
-        assert value == pytest.approx(variable.project(value), abs=1e-5)
-        variable.save_value(value)
-    assert primal.objective.value == close
-    lagrangian = sense * primal.objective.expr
-    for key, constraint in primal.constraints.items():
-        assert np.max(constraint.violation()) < 1e-5
-        m = multipliers[key]
-        if isinstance(constraint, cp.constraints.Inequality):
-            assert np.min(m) > -1e-6
-            m = np.maximum(m, 0)
-        lagrangian += cp.sum(cp.multiply(m, constraint.expr))
-    if primal.constraints:  # the second term keeps rounding from making L unbounded
-        near = sum(cp.sum_squares(x - x.value) for x in primal.variables.values())
-        assert sense * cp.Problem(cp.Minimize(lagrangian + near)).solve("CLARABEL") == close
-
-
-def assert_dual_of(form, X, y, sample_weight=None, solver="CLARABEL", **extra):
-    primal = form.primal(X, y, sample_weight, **extra)
-    optimum = primal.problem.solve("CLARABEL")
-    assert primal.problem.status == "optimal"
-    derivation = sf.derive_dual(form, X, y, sample_weight, **extra)
-    options = {"eps_abs": 1e-9, "eps_rel": 1e-9} if solver == "OSQP" else {}
-    assert derivation.problem.solve(solver, **options) == pytest.approx(optimum, rel=1e-6, abs=1e-6)
-    assert_solves(primal, optimum, *derivation.recover())
-    return derivation
-
 
 TEXTBOOK = {
     sf.CSVC(C=1): ["1ᵀα − ½(y∘α)ᵀXXᵀ(y∘α)", "α", "yᵀα = 0", "0 ≤ α ≤ C·1"],
@@ -152,8 +97,8 @@ def test_shows_every_step_and_the_kkt_conditions():
 def test_weights_appear_only_when_they_are_given():
     weighted = sf.derive_dual(sf.NuSVC(0.7), X, y, WEIGHTS)
     assert "0 ≤ α ≤ s/(1ᵀs)" in lines(weighted.dual)
-    assert "s holds the sample weights" in repr(weighted)
-    assert "weights" not in repr(sf.derive_dual(sf.NuSVC(0.7), X, y, np.ones(16)))
+    assert legend(weighted)["s"] == "the sample weights"
+    assert "s" not in legend(sf.derive_dual(sf.NuSVC(0.7), X, y, np.ones(16)))
 
 
 def test_pinball_in_its_own_symbols():
@@ -173,10 +118,6 @@ def test_a_bound_that_holds_by_itself_gets_no_multiplier():
         return sf.Program(cp.Minimize(f.norm2 + p.C * cp.sum_squares(z)), alpha=f.margins >= 1 - z)
 
     assert list(assert_dual_of(Stated(l2), X, y).program.variables) == ["alpha"]
-
-
-def hinge(f):
-    return cp.pos(1 - f.margins)
 
 
 LOSSES = {
@@ -214,13 +155,12 @@ def test_a_price_for_each_class():
         z = hinge(f)
         return p.C * cp.sum(z[data.y > 0]) + cp.sum(z[data.y < 0])
 
-    shown = repr(assert_dual_of(loss_form(loss), X, y).dual)
-    assert shown.endswith("0 ≤ α ≤ C[y > 0] + [y < 0]")
+    assert lines(assert_dual_of(loss_form(loss), X, y).dual)[-1] == "0 ≤ α ≤ C[y > 0] + [y < 0]"
 
 
 def test_the_hinge_in_loss_form_has_the_dual_of_c_svc():
     derived = sf.derive_dual(loss_form(LOSSES["hinge"]), X, y)
-    assert repr(derived.dual) == repr(sf.derive_dual(sf.CSVC(), X, y).dual)
+    assert lines(derived.dual) == lines(sf.derive_dual(sf.CSVC(), X, y).dual)
 
 
 @pytest.mark.parametrize(
@@ -317,8 +257,8 @@ def test_an_array_changed_in_place_is_shown_as_computed():
         return cost @ hinge(f)
 
     derivation = assert_dual_of(loss_form(loss), X, y)
-    assert "0 ≤ α ≤ c" in lines(derivation.dual)
-    assert "Arrays that the statement computes: c." in repr(derivation)
+    assert "0 ≤ α ≤ cost" in lines(derivation.dual)
+    assert legend(derivation)["cost"] == "a vector of N numbers that the statement computes"
 
 
 @pytest.mark.parametrize(
@@ -327,7 +267,29 @@ def test_an_array_changed_in_place_is_shown_as_computed():
 def test_code_that_needs_plain_numbers_still_gets_its_own_dual(price):
     derivation = assert_dual_of(loss_form(lambda p, d, f: price(p.C) * cp.sum(hinge(f))), X, y)
     assert "0 ≤ α ≤ 2·1" in lines(derivation.dual)
-    assert "parameters appear as values" in repr(derivation)
+    assert "C into a plain number" in repr(derivation)
+
+
+def test_code_that_needs_several_plain_numbers_says_so():
+    def loss(p, data, f):
+        return {(2.0, 0.25): 3.0}[p.C, p.tau] * cp.sum(hinge(f))
+
+    assert "parameters appear as values" in repr(assert_dual_of(loss_form(loss), X, y))
+
+
+def test_one_parameter_that_must_be_plain_costs_no_other_name():
+    def loss(p, data, f):
+        return p.C * cp.sum(hinge(f)) + {0.25: 3.0}[p.tau] * cp.norm(f.w)
+
+    assert "0 ≤ α ≤ C·1" in lines(assert_dual_of(loss_form(loss), X, y).dual)
+
+
+def test_a_logarithm_outside_its_domain_hides_no_change_of_statement():
+    def loss(p, data, f):
+        price = p.C if isinstance(p.C, float) else 1.0
+        return price * cp.sum(hinge(f)) - cp.log(f.b - 2)
+
+    assert_dual_of(loss_form(loss), X, y)
 
 
 def test_a_parameter_turned_into_a_float_is_pointed_out():
@@ -338,18 +300,16 @@ def test_a_parameter_turned_into_a_float_is_pointed_out():
 @pytest.mark.parametrize(
     ("form", "named"),
     [
-        (sf.BudgetSVC(9), "‖w‖₂ in the constraint 'kappa'"),
-        (sf.PenalizedSVC("deviance"), "log(1 + exp(−m)) in the objective"),
-        (loss_form(lambda p, d, f: cp.max(cp.square(f.w))), "w² in the objective is quadratic"),
-        (loss_form(lambda p, d, f: cp.sum(f.w**4)), "w^4 in the objective"),
-        (loss_form(lambda p, d, f: cp.sum(f.w ** len(y))), "w^N in the objective"),
+        (loss_form(lambda p, d, f: -cp.geo_mean(f.w)), "GeoMean(w) in the objective"),
+        (loss_form(lambda p, d, f: -cp.pnorm(f.w, 0.5)), "‖w‖_(½) in the objective"),
+        (loss_form(lambda p, d, f: cp.quad_over_lin(f.w, f.b)), "quad_over_lin(w, b) in the"),
         (
-            Stated(lambda p, d, f: sf.Program(cp.Minimize(f.b), kappa=f.norm2 <= 1)),
-            "w² in the constraint 'kappa' is quadratic",
+            Stated(lambda p, d, f: sf.Program(cp.Minimize(f.b), mu=cp.kl_div(f.b, 2) <= 1)),
+            "kl_div(b, 2) in the constraint 'mu'",
         ),
         (
-            Stated(lambda p, d, f: sf.Program(cp.Minimize(f.b), kappa=cp.SOC(f.b, f.w))),
-            "(b, w) ∈ second-order cone in the constraint 'kappa'",
+            Stated(lambda p, d, f: sf.Program(cp.Minimize(f.b), mu=cp.diag(f.w) >> 0)),
+            "∈ semidefinite cone in the constraint 'mu'",
         ),
     ],
 )
@@ -367,6 +327,16 @@ def test_the_engine_refuses_what_is_not_convex():
         derive(sf.Program(cp.Minimize(k), low=k >= 0.5))
 
 
+def test_whole_numbers_are_refused():
+    def counted(p, data, f):
+        k = cp.Variable(data.N, name="k", boolean=True)
+        return sf.Program(cp.Minimize(f.norm2 + cp.sum(k)), alpha=f.margins >= 1 - 9 * k)
+
+    for call in (Stated(counted).dual, lambda *data: sf.derive_dual(Stated(counted), *data)):
+        with pytest.raises(NotDerivableError, match="k ∈ boolean"):
+            call(X, y)
+
+
 def test_a_misspelt_argument_is_not_ignored():
     with pytest.raises(TypeError, match="sample_weights"):
         sf.derive_dual(sf.CSVC(), X, y, sample_weights=WEIGHTS)
@@ -375,78 +345,3 @@ def test_a_misspelt_argument_is_not_ignored():
 def test_a_class_is_not_a_formulation():
     with pytest.raises(TypeError, match="such as CSVC"):
         sf.derive_dual(sf.CSVC, X, y)
-
-
-def random_program(rng):
-    """A feasible and bounded LP or QP in up to four blocks, of any of the shapes and atoms."""
-    shapes = [(), (1,), (3,), (3,), (4,), (3, 2)]
-    pick = lambda options: options[rng.integers(len(options))]  # noqa: E731
-    blocks = [cp.Variable(pick(shapes), name=f"x{i}") for i in range(rng.integers(1, 5))]
-
-    named = [cp.Constant(pick([-1.0, 0.0, 0.5, 1.0, 3.0]), name=key) for key in ("C", "tau")]
-
-    def mapped(x, shape):
-        if x.shape in (shape, ()) and rng.random() < 0.8:
-            factor = pick([1, -1, 2.5, rng.integers(-1, 3, shape), *named, *named])
-            return cp.multiply(factor, x + np.zeros(shape))
-        if x.ndim == 2 and shape == (3,):
-            return pick([x[:, 0], cp.sum(x, axis=1), x @ rng.normal(size=2)])
-        A = rng.normal(size=(int(np.prod(shape)), x.size))
-        return cp.reshape(A @ cp.vec(x, order="F"), shape, order=pick("FC"))
-
-    def affine():
-        shape = pick(blocks).shape
-        return sum(mapped(pick(blocks), shape) for _ in range(rng.integers(1, 4)))
-
-    def kinked():
-        x = affine() + rng.normal()
-        return pick([cp.pos, cp.abs, cp.neg, cp.max, lambda x: cp.maximum(x, -2 * x, 0.5)])(x)
-
-    def convex():
-        x = affine() + rng.normal()
-        term = pick([kinked(), cp.square(x), cp.huber(x, 0.5), cp.square(cp.pos(x)), x])
-        return cp.sum(cp.multiply(rng.integers(0, 3, term.shape), term))
-
-    objective, constraints = convex() + convex(), []
-    for x in blocks:  # each is boxed or priced, so that the optimum is finite
-        x.value = rng.uniform(0.1, 1, x.shape)
-        style = rng.integers(4)
-        if style == 0:
-            objective += cp.sum(cp.multiply(rng.uniform(1, 2, x.shape), cp.square(x)))
-            constraints += [x >= 0] * rng.integers(2)
-        elif style == 1:
-            objective += cp.sum_squares(x - 1)
-        else:
-            constraints += [x >= 0, x <= 2] if style == 2 else [cp.abs(x) <= 2]
-    for _ in range(rng.integers(4)):  # each holds at the blocks' present values
-        x, k = affine(), kinked()
-        constraints.append(pick([x == x.value, x >= x.value - 0.3, k <= k.value + 0.3]))
-    goal = pick([cp.Minimize(objective), cp.Maximize(-objective)])
-    return sf.Program(goal, **{f"m{i}": c for i, c in enumerate(constraints)})
-
-
-def assert_derives(primal):
-    optimum = primal.problem.solve("CLARABEL")
-    derived = derive(primal)
-    dual = derived.program
-    tight = dict.fromkeys(("tol_gap_abs", "tol_gap_rel", "tol_feas"), 1e-10)
-    assert dual.problem.solve("CLARABEL", **tight) == pytest.approx(optimum, rel=1e-6, abs=1e-6)
-    variables = {key: x.value for key, x in dual.variables.items()}
-    multipliers = {k: c.dual_value for k, c in dual.constraints.items() if c.dual_value is not None}
-    assert_solves(primal, optimum, *derived.recover(variables, multipliers))
-    return derived
-
-
-@settings(max_examples=35, deadline=None, derandomize=True)
-@given(st.integers(0, 2**32))
-def test_random_statements(seed):
-    rng = np.random.default_rng(seed)
-    dual = assert_derives(random_program(rng)).statement
-    # What is shown is a rearrangement of what is solved.
-    point = {m: rng.normal(size=m.shape) for m in dual.unknowns}
-    for constraint in dual.constraints:
-        solved, shown = (c.excess.value(point) for c in (constraint, tidied(constraint)))
-        solved, shown = (v / (np.abs(v).max() or 1) for v in (solved, shown))
-        assert np.allclose(shown, solved) or (
-            constraint.sign == "=" and np.allclose(shown, -solved)
-        )
