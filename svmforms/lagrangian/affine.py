@@ -57,6 +57,8 @@ class Term:
         if isinstance(operator, Scale) and isinstance(first, Scale):
             merged = replace(operator, factor=operator.factor * first.factor)
             return replace(self, chain=(merged, *rest) if merged.factor.powers else rest)
+        if isinstance(operator, Total) and first == Spread((), (1,)):
+            return replace(self, chain=rest)
         return replace(self, chain=(operator, *self.chain))
 
     @property
@@ -160,6 +162,11 @@ class Affine:
     def negative(self) -> bool:
         """Whether every term is written with a minus sign."""
         return all(term.coefficient.number < 0 for term in self.terms)
+
+    @property
+    def unsigned(self) -> Affine:
+        """Itself, or its negative if that has no minus signs."""
+        return -self if self.negative else self
 
     @property
     def mixes(self) -> bool:

@@ -12,10 +12,10 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import cvxpy as cp
-import numpy as np
 
 from svmforms.lagrangian.affine import Affine, Applied, Unknown, applied, summing
 from svmforms.lagrangian.operators import Spread
+from svmforms.lagrangian.perspectives import below_mean, entropy_below, ratio, times
 from svmforms.lagrangian.printing import as_product
 from svmforms.lagrangian.symbols import ONE, TWO, Product
 
@@ -77,7 +77,7 @@ class Norm(Curve):
     def dual(self, u: Affine) -> Affine:
         """The dual norm of u."""
         function = {"normNuc": "sigma_max", "sigma_max": "normNuc"}.get(self.block.function, "norm")
-        q, u = tuple(map(_conjugate_exponent, self.block.parameters)), -u if u.negative else u
+        q, u = tuple(map(_conjugate_exponent, self.block.parameters)), u.unsigned
         return Affine.of(replace(self.block, function=function, arguments=(u,), parameters=q))
 
     def stated_dual(self, u: cp.Expression) -> cp.Expression:
@@ -111,7 +111,8 @@ class Exp(Curve):
         return [(Affine(u.shape), "≤", u)]
 
     def stated(self, u: cp.Expression, c: cp.Expression) -> Stated:
-        return cp.rel_entr(u, c) - u, []
+        t = cp.Variable(u.shape)
+        return t - u, [entropy_below(u, c, t)]
 
     def attained(self, u: Affine, c: Affine) -> Relation:
         return u, "=", times(c, Affine.of(self.block))
@@ -127,7 +128,8 @@ class Logistic(Curve):
         return [(Affine(u.shape), "≤", u), (u, "≤", c)]
 
     def stated(self, u: cp.Expression, c: cp.Expression) -> Stated:
-        return cp.rel_entr(u, c) + cp.rel_entr(c - u, c), []
+        s, t = cp.Variable(u.shape), cp.Variable(u.shape)
+        return s + t, [entropy_below(u, c, s), entropy_below(c - u, c, t)]
 
     def attained(self, u: Affine, c: Affine) -> Relation:
         return u, "=", applied("quotient", c, Affine.constant(ONE) + applied("exp", -self.x))
@@ -150,8 +152,8 @@ class LogSumExp(Curve):
 
     def stated(self, u: cp.Expression, c: cp.Expression) -> Stated:
         total = summing(u.shape, c.shape, self.block.axis)
-        c = cp.reshape(c, total.target, order="F")
-        return cp.rel_entr(u, total.adjoint().apply(c)), [total.apply(u) == c]
+        c, t = cp.reshape(c, total.target, order="F"), cp.Variable(u.shape)
+        return t, [entropy_below(u, total.adjoint().apply(c), t), total.apply(u) == c]
 
     def attained(self, u: Affine, c: Affine) -> Relation:
         softmax = replace(self.block, function="softmax", shape=u.shape)
@@ -167,7 +169,8 @@ class Log(Curve):
         return -c - times(c, applied("log", ratio(-u, c)))
 
     def stated(self, u: cp.Expression, c: cp.Expression) -> Stated:
-        return cp.rel_entr(c, -u) - c, []
+        t = cp.Variable(u.shape)
+        return t - c, [entropy_below(c, -u, t)]
 
     def attained(self, u: Affine, c: Affine) -> Relation:
         return times(-u, self.x), "=", c
@@ -183,7 +186,7 @@ class Entropy(Curve):
 
     def stated(self, u: cp.Expression, c: cp.Expression) -> Stated:
         t = cp.Variable(u.shape)
-        return t, [cp.ExpCone(u - c, c, t)]
+        return t, [entropy_below(c, t, c - u)]
 
     def attained(self, u: Affine, c: Affine) -> Relation:
         return u, "=", times(c, Affine.constant(ONE) + applied("log", self.x))
@@ -210,7 +213,7 @@ class Power(Curve):
 
     def _counted(self, u: Affine) -> Affine:
         if self.block.function != "power":
-            return applied("abs", u)
+            return applied("abs", u.unsigned)
         return u if self.falls else applied("maximum", u, Affine(()))
 
     def conjugate(self, u: Affine, c: Affine) -> Affine:
@@ -222,11 +225,11 @@ class Power(Curve):
         p, q, t = self.p.value, _conjugate_exponent(self.p).value, cp.Variable(u.shape)
         value = self.sign.value * (p - 1) * abs(p) ** -q * t  # where t bounds |u|^q c^(1 − q)
         if self.falls:
-            return value, [_below_mean(t, -u, c, q) if p < 0 else _below_mean(c, -u, t, p)]
+            return value, [below_mean(t, -u, c, q) if p < 0 else below_mean(c, -u, t, p)]
         if self.block.function != "power":
-            return value, [_below_mean(u, t, c, 1 / q)]
+            return value, [below_mean(u, t, c, 1 / q)]
         above = cp.Variable(u.shape)
-        return value, [u <= above, _below_mean(above, t, c, 1 / q)]
+        return value, [u <= above, below_mean(above, t, c, 1 / q)]
 
     def attained(self, u: Affine, c: Affine) -> Relation:
         even = self.block.function != "power"
@@ -240,7 +243,7 @@ class Square(Power):
     """x² has the conjugate v²/4."""
 
     def conjugate(self, u: Affine, c: Affine) -> Affine:
-        squares, c = applied("square", u), c.times(TWO * TWO)
+        squares, c = applied("square", u.unsigned), c.times(TWO * TWO)
         if c.blocks and isinstance(c.outermost, Spread):  # one price for all, as in ‖w‖² ≤ R
             return ratio(squares.total(), c.inside())
         return ratio(squares, c)
@@ -269,23 +272,6 @@ def curve_of(block: object) -> Curve | None:
     return None if concave else RULES[block.function](block)
 
 
-def times(a: Affine, b: Affine) -> Affine:
-    """a∘b."""
-    if a.blocks and b.blocks:
-        return -times(a, -b) if b.negative else applied("product", a, b)
-    return a.times(as_product(b)) if a.blocks else b.times(as_product(a))
-
-
-def ratio(a: Affine, c: Affine) -> Affine:
-    """a/c."""
-    return a.times(as_product(c) ** -1) if positive(c) else applied("quotient", a, c)
-
-
-def positive(c: Affine) -> bool:
-    """Whether it is a constant with no zero or negative entry."""
-    return not c.blocks and bool(np.all(c.value() > 0))
-
-
 def _relative_entropy(u: Affine, c: Affine) -> Affine:
     return times(u, applied("log", ratio(u, c)))
 
@@ -296,9 +282,3 @@ def _less_one(p: Product) -> Product:
 
 def _conjugate_exponent(p: Product) -> Product:
     return p * _less_one(p) ** -1
-
-
-def _below_mean(z: cp.Expression, x: cp.Expression, y: cp.Expression, a: float) -> cp.Constraint:
-    """|z| ≤ xᵃy¹⁻ᵃ for each entry. More solvers take the second-order cone that a = ½ gives."""
-    z, x, y = (cp.vec(each, order="F") for each in (z, x, y))
-    return cp.SOC(x + y, cp.vstack([2 * z, x - y])) if a == 0.5 else cp.PowCone3D(x, y, z, a)

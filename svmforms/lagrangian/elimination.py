@@ -9,8 +9,9 @@ import numpy as np
 
 from svmforms.lagrangian.affine import Affine, Applied, Block, Unknown
 from svmforms.lagrangian.cancelling import simplified
-from svmforms.lagrangian.conjugates import Curve, Norm, Square, positive, times
+from svmforms.lagrangian.conjugates import Curve, Norm, Square
 from svmforms.lagrangian.operators import Scale, Spread
+from svmforms.lagrangian.perspectives import positive, times
 from svmforms.lagrangian.printing import as_product
 from svmforms.lagrangian.statement import Constraint, Statement
 from svmforms.lagrangian.symbols import ONE, TWO, Product

@@ -203,7 +203,7 @@ def _arithmetic(function: str, inputs: Any, result: Any, symbols: Constants) -> 
         kept = function in _UNCHANGED and np.shape(result) == first.shape
         if kept and (function != "astype" or np.array_equal(result, first.plain)):
             return first.product
-        if function == "getitem" and uniform:
+        if function in ("getitem", "flatten", "reshape") and uniform:
             return first.product
         if function == "negative":
             return -first.product
@@ -223,7 +223,8 @@ def _arithmetic(function: str, inputs: Any, result: Any, symbols: Constants) -> 
 
 def _method(method: str) -> Callable[..., Any]:
     def compute(plain: Any, *inputs: Any, **options: Any) -> Any:
-        return getattr(plain, method)(*inputs, **options)
+        owner = np.float64(plain) if isinstance(plain, int | float) else plain
+        return getattr(owner, method)(*inputs, **options)
 
     return lambda *inputs, **options: inputs[0].traced(method, compute, inputs, options)
 

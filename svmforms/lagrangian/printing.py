@@ -68,9 +68,9 @@ class Writer:
         """‖x‖², or cᵀKc when x is Φᵀc, which shows that only inner products matter."""
         parts = combinations(x)
         if len(parts) != 1 and not in_kernel(parts):
-            return norm(self.show(-x if x.negative else x), "²", "^2").using(EUCLIDEAN)
+            return norm(self.show(x.unsigned), "²", "^2").using(EUCLIDEAN)
         signs = [c.negative for _, c in parts]
-        parts = [(A, -c if c.negative else c) for A, c in parts]
+        parts = [(A, c.unsigned) for A, c in parts]
         terms = []
         for i, first in enumerate(parts):
             terms.append((False, self._gram(first, first)))
@@ -149,6 +149,9 @@ class Writer:
                 a, b = map(self.show, block.arguments)
                 return inner_product(a, b, block.shape)
         if len(head) == 2 and isinstance(head[1], Scale):
+            if isinstance(x.outermost, Spread) and x.blocks:  # aᵀ(b·1) is b·1ᵀa
+                total = inner_product(ONES, head[1].factor.math, outer.source)
+                return beside(self.show(x.inside()).at(POWER), total)
             return inner_product(head[1].factor.math, self.show(x), outer.source)
         if isinstance(outer, Scale) and isinstance(x.outermost, Spread) and x.blocks:  # μs
             return beside(self.show(x.inside()).at(POWER), outer.factor.math.at(ELEMENTWISE))

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from svmforms.lagrangian.affine import Affine, Applied, applied
 from svmforms.lagrangian.atoms import write_norm
-from svmforms.lagrangian.conjugates import Norm, positive, times
+from svmforms.lagrangian.conjugates import Norm
 from svmforms.lagrangian.derivation import DerivedDual
 from svmforms.lagrangian.elimination import Bend, Lagrangian
 from svmforms.lagrangian.glossary import LAGRANGIAN
@@ -22,6 +22,7 @@ from svmforms.lagrangian.notation import (
     words,
 )
 from svmforms.lagrangian.pages import Row, Section
+from svmforms.lagrangian.perspectives import positive, times
 from svmforms.lagrangian.printing import Writer
 from svmforms.lagrangian.statement import Constraint, boxes, labelled, tidied
 
@@ -65,7 +66,7 @@ def _lagrangian(lagrangian: Lagrangian, writer: Writer) -> list[Row]:
     for constraint, m in lagrangian.multipliers.items():
         excess = constraint.excess
         templates = ("− #", "{} - #") if excess.negative else ("+ #", "{} + #")
-        term = applied("product", Affine.of(m), -excess if excess.negative else excess).total()
+        term = applied("product", Affine.of(m), excess.unsigned).total()
         rows.append((NOTHING, fill(*templates, writer.show(term))))
     return rows
 

@@ -167,7 +167,7 @@ def test_the_printed_dual_and_kkt_conditions_hold_at_the_optimum(curve, bounded)
         h, fit = CURVES[curve](m), {"alpha": m == 1 + f.margins}
         total = data.weights @ h if h.shape else h
         if bounded:  # the price is then a multiplier
-            return sf.Program(cp.Minimize(f.norm2 + cp.square(t + 50) / 200), mu=total <= t, **fit)
+            return sf.Program(cp.Minimize(f.norm2 + cp.square(t) / 200), mu=total <= t - 50, **fit)
         return sf.Program(cp.Minimize(f.norm2 + p.C * total), **fit)
 
     derivation = assert_dual_of(Stated(statement), X, y, WEIGHTS)
