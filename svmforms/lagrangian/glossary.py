@@ -20,7 +20,7 @@ from svmforms.lagrangian.notation import (
 )
 from svmforms.lagrangian.symbols import Points, Symbol
 
-RESERVED = ("X", "x", "y", "N", "n", "K", "Phi", "phi", "L", "I", "Y", "U", "Z")
+RESERVED = ("X", "x", "y", "N", "n", "K", "Phi", "phi", "L", "I", "Y", "U", "Z", "i", "j")
 
 N = name("N").means("the number of points")
 n = name("n").means("the number of columns of the data")

@@ -127,7 +127,7 @@ class Symbolic:
     def writer(self, notation: Notation, dual: DerivedDual | Reader | None) -> Writer:
         """A writer that knows what each variable and multiplier is that the user did not name."""
         meanings: dict[str, Math] = {}
-        letters = "".join(key for key in self.constants.taken if len(key) == 1)
+        letters = "".join(key for key in self.constants.taken - {"i", "j"} if len(key) == 1)
         N = self.data.N
         writer = Sums(meanings, N, used=letters) if notation == "sums" else Writer(meanings, N)
         for key in (x.name for x in self.primal.unknowns.values()):

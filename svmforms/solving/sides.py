@@ -158,16 +158,12 @@ class DerivedDual(Side):
         return self._derived.program
 
     def from_names(self, variables: Named, multipliers: Named) -> Answer:
-        found = self._derived.recover(variables, multipliers)
-        answer = self.problem.candidate(*found)
-        if self.problem is not self.cone or self.options.raw or answer.error <= self.options.tol:
-            return answer
-        # These cones have no polish, and the multipliers of their rows, which have no names, come
-        # out with half the digits unless they are completed around the optimum.
-        cones = self.cone.program.cones
-        if cones.psd or cones.power:
-            return self.cone.candidate(*found, self.optimum)  # type: ignore[arg-type]
-        return answer
+        found, cones = self._derived.recover(variables, multipliers), self.program.cones
+        if not (cones.psd or cones.power) or self.options.raw:
+            return self.problem.candidate(*found)
+        # No polish follows on these cones, and the primal's multipliers that have no names come out
+        # with half the digits unless they are completed around the optimum.
+        return self.problem.candidate(*found, self.optimum)
 
 
 def side_of(job: Job, name: str) -> type[Primal | WrittenDual | DerivedDual]:

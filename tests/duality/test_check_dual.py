@@ -173,3 +173,73 @@ def test_bad_arguments():
         sf.check_dual(sf.CSVC(), cots=np.ones(3))
     with pytest.raises(ValueError, match="trials"):
         sf.check_dual(sf.CSVC(), trials=0)
+
+
+@dataclass(frozen=True)
+class Further(sf.Classification):
+    """A soft margin with further points, a graph and priced pairs, whose dual makes a slip."""
+
+    slip: str = ""
+    C: float = 1.0
+
+    def state_primal(self, data, f):
+        U, W = data.extra.whole("U"), data.extra.graph("W")
+        above, below, price = data.extra.pairs("pairs", "price")
+        hinge, ranking = cp.pos(1 - f.margins), cp.pos(1 - f.values[above] + f.values[below])
+        loss = (self.C * data.weights + W.sum(axis=1)) @ hinge + price @ ranking
+        return sf.Program(
+            cp.Minimize(f.norm2 / 2 + loss), alpha=hinge, gamma=ranking, mu=f.at(U) <= 0
+        )
+
+    def state_dual(self, data, gram):
+        U, W = data.extra.whole("U"), data.extra.graph("W")
+        above, below, price = data.extra.pairs("pairs", "price")
+        sizes = {"alpha": data.N, "gamma": len(price), "mu": len(U)}
+        alpha, gamma, mu = (cp.Variable(n, name=key, nonneg=True) for key, n in sizes.items())
+        rows = np.eye(data.N)
+        pulls = cp.multiply(data.y, alpha) + (rows[above] - rows[below]).T @ gamma
+        c = cp.hstack([pulls, mu if self.slip == "points" else -mu])
+        return sf.Program(
+            cp.Maximize(cp.sum(alpha) + cp.sum(gamma) - gram.norm2(c) / 2),
+            b=cp.sum(c) == 0,
+            z=alpha <= self.C * data.weights + W.sum(axis=1) * (self.slip != "graph"),
+            t=gamma <= (1 if self.slip == "pairs" else price),
+        )
+
+
+def test_a_dual_with_further_points_a_graph_and_pairs():
+    assert sf.check_dual(Further(kernel=sf.RBF(0.5)), trials=8)
+    examples = {"U": np.ones((2, 4)), "W": np.ones((3, 3)), "pairs": [(0, 1)], "price": [0.5, 2.0]}
+    assert sf.check_dual(Further(), trials=6, **examples)
+    assert "K_{Z Z}" in Further(kernel=sf.RBF(0.5)).latex()
+
+
+@pytest.mark.parametrize("slip", ["points", "graph", "pairs"])
+def test_each_kind_of_extra_array_shrinks_with_its_problem(slip):
+    found = sf.check_dual(Further(slip)).counterexample
+    N, n = found.X.shape
+    U, W, pairs, price = (found.extra[key] for key in ("U", "W", "pairs", "price"))
+    assert N <= 3 and U.shape[1] == n and W.shape == (N, N)
+    assert pairs.max() < N and len(price) == len(pairs)
+    data = (found.X, found.y, found.sample_weight)
+    assert found.form.solve(*data, **found.extra).primal_objective == pytest.approx(
+        found.primal, rel=1e-6
+    )
+
+
+def test_several_targets_and_no_intercept():
+    class Ridge(sf.MultiRegression):
+        def state_primal(self, data, f):
+            r = cp.Variable(data.y.shape, name="r")
+            loss = cp.sum(data.weights @ cp.square(r))
+            return sf.Program(cp.Minimize((f.norm2 + loss) / 2), beta=data.y - f.values == r)
+
+        def state_dual(self, data, gram):
+            assert data.y.shape[1] == 2
+            beta = cp.Variable(data.y.shape, name="beta")
+            squares = cp.sum((1 / data.weights) @ cp.square(beta)) + gram.norm2(beta)
+            g = cp.sum(cp.multiply(data.y, beta)) - squares / 2
+            return sf.Program(cp.Maximize(g), b=cp.sum(beta, axis=0) == 0)
+
+    assert sf.check_dual(Ridge(), trials=6)
+    assert sf.check_dual(sf.CSVC(intercept=False), trials=6)

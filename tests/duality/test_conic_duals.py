@@ -142,6 +142,12 @@ def test_the_steps_name_the_fact_that_they_use():
     assert "Minimise L over r, by the conjugate of r^(−1)" in repr(sf.derive_dual(zoo.DWD(), X, y))
 
 
+def test_the_dual_side_of_a_power():
+    form = smooth(lambda p, m: cp.power(cp.pos(1 - m), 1.25))
+    optimum = form.primal(X, y).problem.solve("CLARABEL")
+    assert form.solve(X, y, side="dual").primal_objective == pytest.approx(optimum, rel=1e-6)
+
+
 CURVES = {
     "exp": cp.exp,
     "logistic": cp.logistic,
@@ -244,7 +250,7 @@ def test_a_kernel_is_not_factored_until_the_problem_is_asked_for():
     many = sf.datasets.overlapping(6000, seed=0)
     derivation = sf.derive_dual(zoo.DWD(kernel=RBF), *many)
     assert lines(derivation.dual) == lines(sf.derive_dual(zoo.DWD(kernel=RBF), X, y).dual)
-    with pytest.raises(ValueError, match="5,?000"):
+    with pytest.raises(ValueError, match=r"5,?000"):
         derivation.problem.solve()
 
 

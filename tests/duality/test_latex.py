@@ -5,11 +5,13 @@ from dataclasses import dataclass
 
 import cvxpy as cp
 import numpy as np
+import pandas as pd
 import pytest
 
 import svmforms as sf
 from svmforms import zoo
 from svmforms.lagrangian.notation import name
+from tests.duality.support import WEIGHTS, X, loss_form, y
 
 FORMS = [
     sf.HardMargin(),
@@ -38,17 +40,19 @@ def assert_well_formed(latex):
 def test_both_sides_in_symbols(form):
     latex = form._repr_latex_()
     assert_well_formed(latex)
-    body = latex[latex.index(r"\text{Primal}") :]
-    assert (r"\text{Dual" in body) != isinstance(form, zoo.RobustSVC)
+    body = latex[latex.index(r"\text{Primal}") : latex.index(r"\text{Symbols}")]
+    assert ("depend on the data" in body) == isinstance(form, zoo.OrdinalSVM)
+    body = body.split("Parts of this")[0]
+    assert r"\text{Dual" in body
     assert not re.search(r"\d\.\d(?!ex)|23|plain number", body)
 
 
 def test_c_svc_reads_like_the_slide():
     latex = sf.CSVC(kernel=sf.RBF(0.5))._repr_latex_()
     for part in [
-        r"\frac{1}{2} \lVert w \rVert^2 + C {\mathbf{1}}^{\top} z",
+        r"\frac{1}{2} \lVert w \rVert^2 + C \mathbf{1}^{\top} z",
         r"y \circ (\Phi w + b \mathbf{1}) \ge \mathbf{1} - z",
-        r"{(y \circ \alpha)}^{\top} K (y \circ \alpha)",
+        r"(y \circ \alpha)^{\top} K (y \circ \alpha)",
         r"0 \le \alpha \le C \mathbf{1}",
     ]:
         assert part in latex
@@ -116,3 +120,30 @@ def test_a_statement_that_needs_its_own_data_falls_back_to_the_repr():
             return sf.Program(cp.Minimize(cp.abs(f.w[data.columns.index("age")])))
 
     assert Particular()._repr_latex_() is None
+    with pytest.raises(ValueError, match=r"can't be stated on made-up data.*form.latex\(X, y\)"):
+        Particular().latex()
+    frame = pd.DataFrame({"size": [0.0, 1.0], "age": [1.0, 0.0]})
+    assert r"\lvert w[1] \rvert" in Particular().latex(frame, [0, 1])
+
+
+def test_latex_is_what_a_notebook_shows():
+    form = zoo.RobustSVC()
+    assert form._repr_latex_() == rf"$\displaystyle {form.latex()}$"
+
+
+def test_latex_takes_weights_and_extra_arrays_with_the_data():
+    assert r"\le C s" in sf.CSVC().latex(X, y, WEIGHTS)
+    assert "universum" in zoo.UniversumSVC().latex(X, y, universum=X[:3])
+    with pytest.raises(TypeError, match="together with X"):
+        zoo.UniversumSVC().latex(universum=X[:3])
+
+
+def test_a_number_times_the_ones_is_not_a_longer_number():
+    latex = sf.PenalizedSVC("huberized").latex() + zoo.DWD().latex()
+    assert r"4 \cdot \mathbf{1}" in latex and r"2 \cdot \mathbf{1}^{\top}" in latex
+    assert not re.search(r"\d\}* *\\mathbf\{1\}", latex)
+
+
+def test_a_statement_outside_the_class_shows_its_primal():
+    latex = loss_form(lambda p, d, f: cp.quad_over_lin(f.w, f.b)).latex()
+    assert "Primal" in latex and "No dual is stated" in latex
