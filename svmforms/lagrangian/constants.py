@@ -194,7 +194,7 @@ class Constants:
         elif self.data and (found := re.fullmatch(r"(X|U\d*)(_.+)?", label)):
             letter, suffix = found[1], found[2] or ""
             both = letter == "X" and value.shape[0] > self.data.N  # as a written dual has them
-            function = self.functions.get(suffix) or Function.unknown(suffix)
+            function = self.functions.setdefault(suffix, Function.unknown(suffix))
             spelled, points = function.features("Z" if both else letter)
         namesakes = self._named.setdefault(spelled, [])
         if not any(same(symbol.value, value) for symbol in namesakes):

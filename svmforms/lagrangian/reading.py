@@ -186,7 +186,8 @@ class Reader:
         kind, arguments = kind_of(e), tuple(map(self.read, e.args))
         x, second = arguments[0], arguments[-1]
         if kind == "norm1":
-            return _summed(applied("abs", x), e)
+            of_norms = e.args[0].is_nonneg() and not e.args[0].is_affine()  # as in cp.mixed_norm
+            return _summed(x if of_norms else applied("abs", x), e)
         if kind == "quad_over_lin" and not second.blocks:
             return _summed(applied("square", x), e).times(as_product(second) ** -1)
         if kind == "log1p":

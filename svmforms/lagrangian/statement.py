@@ -91,7 +91,7 @@ def boxes(constraints: Sequence[Constraint], writer: Writer) -> list[Math]:
         _, lows, highs = bounds.setdefault(frozenset(x.terms), (x, [], []))
         if bound not in (side := lows if below else highs):
             side.append(bound)
-    formulas = [c.written(writer) for c in constraints if c.sign != "≤"]
+    formulas = list(dict.fromkeys(c.written(writer) for c in constraints if c.sign != "≤"))
     for x, lows, highs in bounds.values():
         formulas += [_box(low, x, high, writer) for low, high in zip(lows, highs, strict=False)]
         formulas += [writer.relation(x, "≥", low) for low in lows[len(highs) :]]

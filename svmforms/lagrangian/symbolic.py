@@ -12,6 +12,7 @@ from svmforms.lagrangian.agreement import agree
 from svmforms.lagrangian.constants import Constants
 from svmforms.lagrangian.derivation import DerivedDual
 from svmforms.lagrangian.glossary import Function
+from svmforms.lagrangian.local_names import noting_arrays
 from svmforms.lagrangian.notation import Math, commas, name, sentence, words
 from svmforms.lagrangian.pages import Notation, Section
 from svmforms.lagrangian.printing import Writer
@@ -19,7 +20,6 @@ from svmforms.lagrangian.reading import Reader, names_in
 from svmforms.lagrangian.sums import Sums
 from svmforms.lagrangian.symbols import same
 from svmforms.lagrangian.tracing import (
-    noting_arrays,
     parameter_names,
     traced_data,
     traced_parameters,

@@ -4,16 +4,12 @@ from __future__ import annotations
 
 import copy
 import inspect
-import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, fields, is_dataclass
 from numbers import Real
-from types import FrameType
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from svmforms.data import Data, Extras
 from svmforms.kernels import Kernel
@@ -146,32 +142,3 @@ def traced_data(data: Data, symbols: Constants) -> Data:
     parts |= {key: Known(parts[key], symbols, product) for key, product in symbols.given.items()}
     parts["extra"] = _TracedExtras(data.extra, symbols)
     return _TracedData(**parts)
-
-
-@contextmanager
-def noting_arrays(owner: Any, found: list[tuple[str, Any]]) -> Iterator[None]:
-    """Note what the modules of an object's classes and functions call the arrays that they make.
-
-    The names are those of local variables, and then those of the functions that return an array.
-    """
-    code = [*type(owner).__mro__, *filter(inspect.isfunction, _members(owner).values())]
-    modules = {each.__module__ for each in code}
-
-    def watch(frame: FrameType, event: str, result: Any) -> None:
-        if event == "return" and frame.f_globals.get("__name__") in modules:
-            named = [*frame.f_locals.items(), (frame.f_code.co_name, result)]
-            found[:0] = [  # a caller returns later, and its names come first
-                (key.strip("_"), value)
-                for key, value in named
-                if key.strip("_").isidentifier()
-                and (isinstance(value, np.ndarray) or sparse.issparse(value))
-            ]
-
-    if sys.getprofile() is not None:  # a profiler is running, which could not be put back
-        yield
-        return
-    sys.setprofile(watch)
-    try:
-        yield
-    finally:
-        sys.setprofile(None)

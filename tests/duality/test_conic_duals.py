@@ -226,6 +226,17 @@ def test_multinomial_logistic_regression():
     assert "α·1 = s" in lines(assert_dual_of(Softmax(), X, np.arange(16) % 3, WEIGHTS).dual)[3]
 
 
+def test_a_norm_for_each_feature_of_several_targets():
+    class Joint(sf.MultiRegression):
+        lam = 2.0
+
+        def state_primal(self, data, f):
+            penalty = self.lam * cp.mixed_norm(f.w, 2, 1)
+            return sf.Program(cp.Minimize(penalty + cp.sum_squares(data.y - f.values)))
+
+    assert lines(assert_dual_of(Joint(), X, X**2).dual)[-1] == "rownorm(Xᵀα) ≤ λ·1"
+
+
 def test_lists_are_gathered_and_a_named_hinge_is_z():
     form = zoo.MultipleKernelSVC(others=[RBF, sf.Polynomial(2)])
     derivation = assert_dual_of(form, X, y)
