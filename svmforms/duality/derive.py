@@ -101,9 +101,8 @@ def derive_dual(
     def solvable() -> DerivedDual:
         if not stand_ins.serve(statement):
             return derived
-        return DerivedDual(
-            Symbolic(form, training.data, statement.training.decision_function).primal
-        )
+        with_features = Symbolic(form, training.data, statement.training.decision_function)
+        return DerivedDual(with_features.primal)
 
     def page(sections: Callable[[Writer], list[Section]]) -> Layout:
         return lambda notation: [*sections(stated.writer(notation, derived)), *stated.notes()]

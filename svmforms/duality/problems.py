@@ -104,9 +104,9 @@ def problems(
     for name, pool in examples.items():
         if not (pool.ndim and len(pool)):
             raise TypeError(f"{name!r} is not an option of check_dual, nor an array of examples.")
-    guess, kinds = _guess(form, n, examples)
-    widths = [pool.shape[-1] for name, pool in examples.items() if kinds.get(name) == "whole"]
-    n = n or next(iter(widths), None)  # further points have the columns of X
+    guess, kinds, width = _guess(form, n, examples)
+    if any(kinds[name] == "whole" and pool.shape[-1] == width for name, pool in examples.items()):
+        n = width  # further points have the columns of X
     for i, N in enumerate(np.linspace(FEWEST_ROWS + 1, MOST_ROWS, count).round().astype(int)):
         X, y = random_problem(rng, form, N, n or int(rng.integers(1, 4)))
         weights = rng.choice([0.5, 1.0, 2.0, 3.0], N) if i % 3 else None
@@ -132,8 +132,8 @@ def _varied(form: Formulation, rng: np.random.Generator) -> Formulation:
 
 def _guess(
     form: Formulation, n: int | None, examples: Mapping[str, Array]
-) -> tuple[Sequence[int], dict[str, str]]:
-    """A guess at the extra arrays on which the primal runs, and how it asks for each."""
+) -> tuple[Sequence[int], dict[str, str], int]:
+    """A guess at the extra arrays, how the primal asks for each, and an n with which it runs."""
     rng = np.random.default_rng(0)
     widths = [n] if n else [2, *(pool.shape[-1] for pool in examples.values())]
     for guess, width in product(GUESSES, widths):
@@ -143,9 +143,9 @@ def _guess(
             form.state_primal(data, stand_ins.function(data, Linear()))
             break
     else:  # the first real problem reports what the statement lacks
-        return GUESSES[0], dict.fromkeys(examples, "rows")
+        return GUESSES[0], dict.fromkeys(examples, "rows"), 0
     if unread := sorted(examples.keys() - extra.kinds.keys()):
         raise TypeError(
             f"{unread} is not an option of check_dual, nor an array that {form!r} reads."
         )
-    return guess, extra.kinds
+    return guess, extra.kinds, width

@@ -12,7 +12,7 @@ import cvxpy as cp
 import numpy as np
 from scipy import sparse
 
-from svmforms.arrays import Array, dense
+from svmforms.arrays import Array
 from svmforms.data import Data
 from svmforms.lagrangian import glossary
 from svmforms.lagrangian.glossary import Function
@@ -104,7 +104,8 @@ class Constants:
                 "Leave out a bound that is infinite."
             )
         if isinstance(leaf, Known):
-            return leaf.product
+            holds = sparse.issparse(value) or _has_value(leaf.product, value)
+            return leaf.product if holds else Product.only(self.computed(value))
         label = leaf.name() if isinstance(leaf, cp.Parameter) else leaf._name
         if label is None:
             return self.unnamed(value)
@@ -130,14 +131,15 @@ class Constants:
         return Product.literal(number)
 
     def _multiple(self, value: Array) -> Product:
-        """An array, as a multiple of one that has a name if it has none itself."""
-        named = [s.value for s in self._familiar] + [array for _, array in self.arrays]
-        alike = [dense(a) for a in named if a.shape == value.shape and a.dtype.kind in "biuf"]
-        if value.dtype.kind in "iuf" and not any(np.array_equal(a, value) for a in alike):
-            k = np.flatnonzero(value)[0]
-            for array in (array for array in alike if array.flat[k]):
-                if np.array_equal((factor := value.flat[k] / array.flat[k]) * array, value):
-                    return Product.literal(float(factor)) * Product.only(self.computed(array))
+        """An array, as a multiple of a familiar one if it has no name itself."""
+        k = np.flatnonzero(value)[0]
+        for symbol in [] if self.names_of(value) else self._familiar:
+            array = symbol.value
+            alike = isinstance(array, np.ndarray) and array.shape == value.shape
+            if alike and array.dtype != object and array.flat[k]:
+                factor = float(value.flat[k] / array.flat[k])
+                if np.array_equal(factor * array, value):
+                    return Product.literal(factor) * Product.only(symbol)
         return Product.only(self.computed(value))
 
     def names_of(self, value: Any) -> list[str]:
@@ -146,10 +148,9 @@ class Constants:
 
     def computed(self, value: Any, meaning: Math | None = None) -> Symbol:
         """An array that the statement computes, under the name that its code has for it."""
-        if found := next(
-            (s for s in [*self._familiar, *self._computed] if same(s.value, value)), None
-        ):
-            return found
+        for symbol in (*self._familiar, *self._computed):
+            if same(symbol.value, value):
+                return symbol
         names = self.names_of(value)
         free = [key for key in names if name(key).text not in self.taken]
         if meaning is None or len(self._computed) > MOST_FORMULAS:
@@ -175,16 +176,12 @@ class Constants:
 
     def _kind(self, value: Any) -> Math:
         shape = [self._size(size) for size in np.shape(value)]
-        entries = {"b": "truth values", "i": "whole numbers"}.get(
-            getattr(value, "dtype", np.dtype(float)).kind
-        )
         if len(shape) == 2:
             return sentence("a matrix of ", shape[0], " rows and ", shape[1], " columns")
-        return (
-            sentence("a vector of ", shape[0], f" {entries or 'numbers'}")
-            if shape
-            else words("a number")
-        )
+        if len(shape) == 1:
+            entries = {"b": "truth values", "i": "whole numbers"}.get(value.dtype.kind, "numbers")
+            return sentence("a vector of ", shape[0], f" {entries}")
+        return words("an array" if shape else "a number")
 
     def _labelled(self, label: str, value: Any) -> Symbol:
         """A named constant. Primes tell apart different ones of the same name."""
@@ -203,3 +200,9 @@ class Constants:
                 spelled, points = primed(spelled, primes).means(*meaning), None
             namesakes.append(Symbol(spelled, value, points=points))
         return next(symbol for symbol in namesakes if same(symbol.value, value))
+
+
+def _has_value(product: Product, value: Array) -> bool:
+    """Whether a formula still holds, as it does not if an array in it was changed in place."""
+    with np.errstate(all="ignore"):
+        return bool(np.allclose(product.value, value, rtol=1e-12, atol=0))

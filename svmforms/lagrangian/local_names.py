@@ -12,7 +12,9 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-_INSTALLED = tuple(sysconfig.get_path(kind) for kind in ("stdlib", "purelib", "platlib"))
+from svmforms.lagrangian.known import Known
+
+_INSTALLED = ("<frozen", *map(sysconfig.get_path, ("stdlib", "purelib", "platlib")))
 
 
 @contextmanager
@@ -35,7 +37,7 @@ def noting_arrays(form: Any, found: list[tuple[str, Any]]) -> Iterator[None]:
                 (key.strip("_"), value)
                 for key, value in named
                 if key.strip("_").isidentifier()
-                and (isinstance(value, np.ndarray) or sparse.issparse(value))
+                and (isinstance(value, np.ndarray | Known) or sparse.issparse(value))
             ]
 
     if sys.getprofile() is not None:  # a profiler is running, which could not be put back

@@ -171,10 +171,8 @@ class Sums(Writer):
             return super()._gram(first, second)
         each = self._over((c.shape[0], *d.shape))
         i, j, k = each.at[0], each.at[1], each.at[2:]
-        pairs = zip(
-            *(replace(each, at=at + k)._factors(x) for at, x in ((i, c), (j, d))), strict=True
-        )
-        factors = [factor for pair in pairs for factor in pair if factor]
+        at_i, at_j = replace(each, at=i + k)._factors(c), replace(each, at=j + k)._factors(d)
+        factors = [factor for pair in zip(at_i, at_j, strict=True) for factor in pair if factor]
         left, right = self._entry(A.points.point, i), self._entry(B.points.point, j)
         K = call(A.points.kernel, left, right) if A.points.kernel else beside(left.T, right)
         return self._sum(each.at, reduce(beside, [*factors, K]))

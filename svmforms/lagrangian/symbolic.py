@@ -12,6 +12,7 @@ from svmforms.lagrangian.agreement import agree
 from svmforms.lagrangian.constants import Constants
 from svmforms.lagrangian.derivation import DerivedDual
 from svmforms.lagrangian.glossary import Function
+from svmforms.lagrangian.known import Known
 from svmforms.lagrangian.local_names import noting_arrays
 from svmforms.lagrangian.notation import Math, commas, name, sentence, words
 from svmforms.lagrangian.pages import Notation, Section
@@ -78,6 +79,8 @@ class Symbolic:
 
     def _read(self, side: str, plain: Program, make: Callable[[], Any]) -> Reader:
         """The statement with all the names that it can bear: all, or all but one thing's."""
+        if self.constants.arrays:
+            self._forget_products(side, make)
         symbols, named = self.constants, traced_data(self.data, self.constants)
         parameters = list(parameter_names(self.form))
         attempts = [(named, None), (named, "kernel"), (self.data, "kernel")]
@@ -95,6 +98,16 @@ class Symbolic:
         if spent := list(dict.fromkeys(symbols.spent)):
             self._notes.append(sentence("The statement turns ", commas(spent), _SPENT))
         return Reader(traced, symbols)
+
+    def _forget_products(self, side: str, make: Callable[[], Any]) -> None:
+        """Keep the name in ``cost = C * a`` from going to a, which at C = 1 has the same value."""
+        scratch, found = Constants(self.data), list[tuple[str, Any]]()
+        scratch.functions = self.constants.functions
+        form, data = traced_parameters(self.form, scratch), traced_data(self.data, scratch)
+        with suppress(Exception), noting_arrays(self.form, found):
+            getattr(form, side)(data, make())
+        products = {key for key, x in found if isinstance(x, Known) and not x.product.is_symbol}
+        self.constants.arrays = [pair for pair in self.constants.arrays if pair[0] not in products]
 
     def _functions(self, f: DecisionFunction) -> Iterator[tuple[str, Function]]:
         def described(kernel: Any) -> str | None:

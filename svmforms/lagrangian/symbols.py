@@ -110,11 +110,14 @@ class Product:
         scalars = tuple(item for item in self.powers if not np.ndim(item[0].value))
         return Product(self.number, scalars), Product(Fraction(1), arrays)
 
+    @property
+    def is_symbol(self) -> bool:
+        """Whether it is one symbol and no more."""
+        return self.number == 1 and [power for _, power in self.powers] == [1]
+
     def symbol(self) -> Symbol:
         """The whole as one symbol."""
-        if self.number == 1 and len(self.powers) == 1 and self.powers[0][1] == 1:
-            return self.powers[0][0]
-        return Symbol(self.math, self.value)
+        return self.powers[0][0] if self.is_symbol else Symbol(self.math, self.value)
 
     @property
     def value(self) -> Any:

@@ -261,6 +261,16 @@ def test_an_array_changed_in_place_is_shown_as_computed():
     assert legend(derivation)["cost"] == "a vector of N numbers that the statement computes"
 
 
+def test_an_array_that_is_changed_after_its_use_counts_as_it_was():
+    def loss(p, data, f):
+        cost = np.linspace(1, 2, 16)
+        total = p.C * cost @ hinge(f)
+        cost[:8] = 0
+        return total
+
+    assert_dual_of(loss_form(loss), X, y)
+
+
 @pytest.mark.parametrize(
     "price", [lambda C: C if isinstance(C, float) else 1.0, lambda C: {2.0: 2.0}[C]]
 )

@@ -130,9 +130,13 @@ def test_computed_arrays_are_explained():
     assert "rows and N columns" in legend(page("Laplacian"))["incidence"]
 
 
-def test_a_parameter_times_an_array_with_no_formula_keeps_its_name():
-    form = loss_form(lambda p, d, f: p.C * np.linspace(1, 2, 16) @ hinge(f))
-    page = assert_dual_of(form, X, y).dual
+@pytest.mark.parametrize("C", [1.0, 2.0])
+def test_a_parameter_times_an_array_with_no_formula_keeps_its_name(C):
+    def loss(p, data, f):
+        cost = p.C * np.linspace(1, 2, 16)
+        return cost @ hinge(f)
+
+    page = assert_dual_of(loss_form(loss).with_params(C=C), X, y).dual
     assert lines(page)[-1] == "0 ≤ α ≤ Cc"
     assert legend(page)["c"] == "a vector of N numbers that the statement computes"
 
