@@ -98,6 +98,9 @@ class Affine:
     @classmethod
     def sum(cls, shape: Shape, terms: Iterable[Term]) -> Affine:
         """The sum, with like terms collected."""
+        terms = tuple(term for term in terms if term.coefficient.number)
+        if len(terms) < 2:
+            return cls(shape, terms)
         totals: dict[Term, Fraction] = {}
         for term in terms:
             kind = replace(term, coefficient=Product(powers=term.coefficient.powers))

@@ -90,6 +90,8 @@ class Product:
         return cls(small if float(small) == value else Fraction(value))
 
     def __mul__(self, other: Product) -> Product:
+        if not (self.powers and other.powers):
+            return Product(self.number * other.number, self.powers or other.powers)
         powers: Any = Counter(dict(self.powers))
         powers.update(dict(other.powers))
         kept = sorted((item for item in powers.items() if item[1]), key=lambda i: i[0].math.text)
