@@ -13,9 +13,24 @@ from scipy import sparse
 
 from svmforms.arrays import dense
 from svmforms.lagrangian import notation
-from svmforms.lagrangian.notation import ATOM, ELEMENTWISE, PRODUCT, Math, beside, join, over
+from svmforms.lagrangian.notation import ATOM, PRODUCT, Math, beside, by_entry, over
 
 Shape = tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Points:
+    """How to write the points whose features are the rows of a matrix.
+
+    A ``point`` such as x is a row of a ``matrix`` such as X. Those of ``f.at`` are not ``training``
+    points. Unless it is linear, the ``kernel`` is written as K and its feature map as ``phi``.
+    """
+
+    point: Math
+    matrix: Math
+    training: bool
+    phi: Math | None = None
+    kernel: Math | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +41,7 @@ class Symbol:
     value: Any
     transpose_of: Symbol | None = None
     addends: tuple[Product, ...] = ()  # if it is a sum of scalars, such as 1 + τ
-    gram: Math | None = None  # how the product with its transpose is written, as K is ΦΦᵀ
+    points: Points | None = None  # if its rows are points' features
 
     @property
     def T(self) -> Symbol:
@@ -37,15 +52,18 @@ class Symbol:
         return hash(self.math)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Symbol) and self.math == other.math and self.holds(other.value)
+        return (
+            isinstance(other, Symbol) and self.math == other.math and same(self.value, other.value)
+        )
 
-    def holds(self, value: Any) -> bool:
-        """Whether it has this value."""
-        if self.value is value or np.shape(self.value) != np.shape(value):
-            return self.value is value
-        if sparse.issparse(self.value) or sparse.issparse(value):
-            return not (sparse.csr_array(self.value) != sparse.csr_array(value)).nnz
-        return bool(np.array_equal(self.value, value))
+
+def same(a: Any, b: Any) -> bool:
+    """Whether two numbers or arrays, dense or sparse, are equal."""
+    if a is b or np.shape(a) != np.shape(b):
+        return a is b
+    if sparse.issparse(a) and sparse.issparse(b):
+        return not (a != b).nnz
+    return bool(np.array_equal(dense(a), dense(b)))
 
 
 @dataclass(frozen=True)
@@ -72,6 +90,8 @@ class Product:
         return cls(small if float(small) == value else Fraction(value))
 
     def __mul__(self, other: Product) -> Product:
+        if not (self.powers and other.powers):
+            return Product(self.number * other.number, self.powers or other.powers)
         powers: Any = Counter(dict(self.powers))
         powers.update(dict(other.powers))
         kept = sorted((item for item in powers.items() if item[1]), key=lambda i: i[0].math.text)
@@ -92,11 +112,14 @@ class Product:
         scalars = tuple(item for item in self.powers if not np.ndim(item[0].value))
         return Product(self.number, scalars), Product(Fraction(1), arrays)
 
+    @property
+    def is_symbol(self) -> bool:
+        """Whether it is one symbol and no more."""
+        return self.number == 1 and [power for _, power in self.powers] == [1]
+
     def symbol(self) -> Symbol:
         """The whole as one symbol."""
-        if self.number == 1 and len(self.powers) == 1 and self.powers[0][1] == 1:
-            return self.powers[0][0]
-        return Symbol(self.math, self.value)
+        return self.powers[0][0] if self.is_symbol else Symbol(self.math, self.value)
 
     @property
     def value(self) -> Any:
@@ -108,9 +131,10 @@ class Product:
     def math(self) -> Math:
         """The product, as a fraction if anything divides."""
         if self.number < 0:
-            return notation.fill("−#", "-#", (-self).math, level=notation.SUM)
+            return notation.fill("−#", "{-}#", (-self).math, level=notation.SUM)
         size = self.number
-        top, bottom = (size.numerator, size.denominator) if size.denominator < 10 else (size, 1)
+        decimal = size.denominator == 5 or size.denominator >= 10
+        top, bottom = (size, 1) if decimal else (size.numerator, size.denominator)
         above = _factors(top, [(s, p) for s, p in self.powers if p > 0])
         below = _factors(bottom, [(s, -p) for s, p in self.powers if p < 0])
         return above if below.text == "1" else over(above, below)
@@ -121,12 +145,12 @@ def _factors(size: float | Fraction, powers: list[tuple[Symbol, Fraction]]) -> M
     arrays: list[Math] = []
     alone = len(scalars) + len(powers) == 1
     for symbol, power in sorted(powers, key=lambda item: item[0].math.level < ATOM):
-        factor = notation.raised(symbol.math, power)
+        factor = notation.raised(symbol.math, notation.number(power))
         (arrays if np.ndim(symbol.value) else scalars).append(factor.at(0 if alone else PRODUCT))
-    result, *rest = scalars + ([join("∘", r" \circ ", arrays, ELEMENTWISE)] if arrays else [])
+    result, *rest = scalars + ([by_entry(*arrays)] if arrays else [])
     for factor in rest:
         result = beside(result, factor)
     return result
 
 
-ONE, MINUS_ONE, HALF = Product(), Product(Fraction(-1)), Product(Fraction(1, 2))
+ONE, TWO, HALF = Product(), Product(Fraction(2)), Product(Fraction(1, 2))

@@ -158,7 +158,12 @@ class DerivedDual(Side):
         return self._derived.program
 
     def from_names(self, variables: Named, multipliers: Named) -> Answer:
-        return self.problem.candidate(*self._derived.recover(variables, multipliers))
+        found, cones = self._derived.recover(variables, multipliers), self.program.cones
+        if not (cones.psd or cones.power) or self.options.raw:
+            return self.problem.candidate(*found)
+        # No polish follows on these cones, and the primal's multipliers that have no names come out
+        # with half the digits unless they are completed around the optimum.
+        return self.problem.candidate(*found, self.optimum)
 
 
 def side_of(job: Job, name: str) -> type[Primal | WrittenDual | DerivedDual]:
