@@ -59,16 +59,14 @@ class Derivative(Tabular):
     notes: tuple[str, ...] = ()
 
     def _table(self) -> Table:
-        sides = {"": self} | {k: v for k in ("left", "right") if (v := getattr(self, k))}
+        sides = {k: v for k in ("left", "right") if (v := getattr(self, k))} or {"both sides": self}
         rows = [
-            (name or "both sides", f"{side.objective:.9g}", f"{np.abs(side.fitted).max():.6g}")
+            (name, f"{side.objective:.9g}", f"{np.abs(side.fitted).max():.6g}")
             for name, side in sides.items()
         ]
         title = f"Derivative with respect to {self.parameter}, at {self.value:.9g}"
         header = ("", "optimal value", "largest of f at a row")
-        return Table(
-            title, rows[self.at_breakpoint :][: 1 + self.at_breakpoint], header, self.notes
-        )
+        return Table(title, rows, header, self.notes)
 
 
 Side = tuple[Derivative, Array]  # a derivative, and the score at each row there

@@ -106,9 +106,8 @@ class _FromBox(Removal):
         found = self.nearby and self.nearby.solve(qp.plain(lo=lo, hi=hi))
         if not found:
             return None
-        return "path", float(
-            found.values[k] - values[k] + ((found.b - b).mean() if len(b) else 0.0)
-        )
+        moved = (found.b - b).mean() if len(b) else 0.0
+        return "path", float(found.values[k] - values[k] + moved)
 
     @cached_property
     def _on_the_edge(self) -> Array:
@@ -132,29 +131,21 @@ class _FromBox(Removal):
     def _restated(self, k: int) -> BoxQP | None:
         """The box without the k-th point, which keeps its rows as they were. If all do, ``qp``."""
         problem, full, old = self._problem(k), self.answer.box.problem, self.qp
-        if (
-            not problem
-            or _kind(problem) != _kind(full)
-            or problem.signs.shape[1] != old.space.N - 1
-        ):
+        blocks, N = full.signs.shape
+        if not problem or problem.signs.shape != (blocks, N - 1) or _kind(problem) != _kind(full):
             return None
-        problem = replace(
-            problem, targets=problem.targets + problem.signs * (problem.offset - full.offset)
-        )
+        targets = problem.targets + problem.signs * (problem.offset - full.offset)
+        problem, every = replace(problem, targets=targets), np.arange(blocks * N)
         tables: dict[str, Any] = {
             name: np.insert(_table(problem, name), k, _table(full, name)[:, k], 1)
             for name in TABLES
         }
-        problem, every = replace(problem, **tables), np.arange(full.signs.size)
-        if (problem.signs != full.signs).any() or not np.array_equal(
-            every[problem.used], every[full.used]
-        ):
+        problem = replace(problem, **tables)
+        same_rows = np.array_equal(every[problem.used], every[full.used])
+        if not (same_rows and np.array_equal(problem.signs, full.signs)):
             return None
-        qp, others = (
-            problem.on(self.answer.statement.training.space),
-            old.points(every[: len(old)]) != k,
-        )
-        if not _close(qp.d[others], old.d[others]):
+        qp = problem.on(self.answer.statement.training.space)
+        if not _close(qp.d, old.d):
             return None
         changes = {name: getattr(qp, name) for name in ("t", "lo", "hi", "sums", "pull")}
         same = all(_close(new, getattr(old, name)) for name, new in changes.items())
@@ -168,7 +159,7 @@ def _close(new: Array, old: Array) -> bool:
 
 def _kind(problem: MarginProblem) -> tuple[Any, ...]:
     constant = problem.b_price and problem.lam / problem.b_price
-    return len(problem.signs), problem.loss, problem.total is None, bool(problem.b_price), constant
+    return problem.loss, problem.total is None, bool(problem.b_price), constant
 
 
 def _table(problem: MarginProblem, name: str) -> Array:
@@ -203,9 +194,8 @@ class _FromCone(Removal):
         except (ValueError, Reshaped):  # the solve will say why
             return None
         rows, columns = (owner != k for owner in reading.owners)
-        if rest.program.A.shape != (rows.sum(), columns.sum()) or _kernels(rest) != _kernels(
-            reading
-        ):
+        same_shape = rest.program.A.shape == (rows.sum(), columns.sum())
+        if not same_shape or _kernels(rest) != _kernels(reading):
             return None
         new = conditions(rest.program, xi[columns], z[rows])[:2]
         pairs = zip(new, (gradient[columns], s[rows]), strict=True)

@@ -161,8 +161,8 @@ class DerivedDual(Side):
         found, cones = self._derived.recover(variables, multipliers), self.program.cones
         if not (cones.psd or cones.power) or self.options.raw:
             return self.problem.candidate(*found)
-        # No polish follows on these cones, and the primal's multipliers that have no names come out
-        # with half the digits unless they are completed around the optimum.
+        # On these cones the primal's multipliers that have no names come out with half the digits,
+        # which is too rough for the polish, unless they are completed around the optimum.
         return self.problem.candidate(*found, self.optimum)
 
 
