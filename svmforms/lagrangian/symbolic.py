@@ -118,9 +118,12 @@ class Symbolic:
             keys = [key for key in extras if same(extras[key], array)]
             return f"the points in {keys[0]}" if keys else otherwise
 
+        several = len(f.point_sets) > 1
         about = {
-            f"U{k + 1 if k else ''}": rows_of(points, "the further points")
-            for k, points in enumerate(f.point_sets)
+            f"U{k if k > 1 else ''}": rows_of(
+                points, f"the further points of set {k}" if several else "the further points"
+            )
+            for k, points in enumerate(f.point_sets, 1)
         }
         yield "", (main := Function(described(self.form.kernel), about))
         for key, (X, kernel) in f.requests.items():
