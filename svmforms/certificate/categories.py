@@ -14,9 +14,9 @@ ON_THE_EDGE = 1e-9  # of the margin's level: nearer than this, a point counts as
 
 MEANINGS = {
     "classification": {
-        "inside": "safely on its own class's side",
-        "margin": "on the margin's edge",
-        "violating": "past the margin's edge",
+        "inside": "clear of the margin",
+        "margin": "on the margin",
+        "violating": "violating the margin",
         "misclassified": "predicted wrongly",
         "degenerate": "on the edge, with its multiplier at a bound",
     },
@@ -27,16 +27,16 @@ MEANINGS = {
         "degenerate": "on the edge, with its multiplier at a bound",
     },
     "ranks": {
-        "inside": "safely between its thresholds",
-        "margin": "on the margin's edge",
-        "violating": "past the margin's edge",
+        "inside": "clear of the margins",
+        "margin": "on the margin",
+        "violating": "violating the margin",
         "misclassified": "predicted wrongly",
         "degenerate": "on the edge, with its multiplier at a bound",
     },
     "pairs": {
-        "inside": "with all its pairs safe",
-        "margin": "with a pair on the margin's edge",
-        "violating": "with a pair past the margin's edge",
+        "inside": "with all its pairs clear of the margin",
+        "margin": "with a pair on the margin",
+        "violating": "with a pair violating the margin",
         "degenerate": "on the edge, with a multiplier at a bound",
     },
     "unlabelled": {

@@ -20,8 +20,8 @@ from svmforms.statement.read_box import NoBox, box_of
 
 MOST_CURVES = 12
 WORDS = {  # the horizontal axis, and the dashed line
-    "classification": ("margin y·f(x)", "the margin's edge"),
-    "multiclass": ("lead of the point's own class", "the margin's edge"),
+    "classification": ("margin y·f(x)", "the margin"),
+    "multiclass": ("lead of the point's own class", "the margin"),
     "regression": ("residual y − f(x)", "the tube's edges"),
     "unlabelled": ("f(x)", "the boundary"),
 }

@@ -40,7 +40,7 @@ class Solution(Tabular):
     b, b_interval
         The intercept, and every value that is as good. ``b`` is the midpoint.
     dual_coef, slack, fitted
-        Each point's coefficient in f, how far it lies past the margin or the tube, and the
+        Each point's coefficient in f, by how much it violates the margin or the tube, and the
         ``decision_function`` there.
     variables, multipliers
         Everything that the statement names.

@@ -88,7 +88,7 @@ def test_the_legend_is_in_the_figure_and_off_the_data(own):
     assert ax.figure.bbox.contains(*box.min)
     assert ax.figure.bbox.contains(*box.max)
     assert not box.overlaps(ax.get_window_extent())
-    assert "on the margin's edge (2)" in legend(ax)
+    assert "on the margin (2)" in legend(ax)
 
 
 def test_panels_share_one_legend_and_do_not_collide():
@@ -96,7 +96,7 @@ def test_panels_share_one_legend_and_do_not_collide():
     figure = axes[0].figure
     figure.draw_without_rendering()
     (shared,) = figure.legends
-    assert [text.get_text() for text in shared.get_texts()].count("on the margin's edge") == 1
+    assert [text.get_text() for text in shared.get_texts()].count("on the margin") == 1
     top, bottom = (ax.get_tightbbox() for ax in axes)
     assert figure.bbox.y1 > top.y1 > top.y0 > bottom.y1 > bottom.y0 > shared.get_window_extent().y1
 

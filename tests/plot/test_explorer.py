@@ -22,7 +22,7 @@ def test_sliders_reach_the_solution_and_the_picture():
     curve = drawn(explorer.figure.axes[0], "boundary")
     assert np.abs(expected.decision_function(curve)).max() < 0.02
     counts = [text.get_text() for text in explorer.figure.legends[0].get_texts()]
-    assert f"on the margin's edge ({len(expected.categories.margin)})" in counts
+    assert f"on the margin ({len(expected.categories.margin)})" in counts
     assert before != bytes(explorer.image.value)
     assert plt.get_fignums() == []
 
