@@ -79,7 +79,7 @@ def test_homework_that_is_right():
         ({"w": [2, -2], "b": -2}, "the factor 0.5"),
         ({"w": [0.707, -0.707], "b": -0.707}, "the factor 1.414"),
         ({"alpha": [-0.5, -0.5, 1, 0]}, "|α| for α"),
-        ({"w": [1, -1], "b": -1, "alpha": [1, 1, 2, 0]}, "α times 0.5"),
+        ({"w": [1, -1], "b": -1, "alpha": [1, 1, 2, 0]}, "lost the ½"),
         ({"w": [1.001, -1], "b": -1}, "rounded"),
     ],
 )
@@ -92,7 +92,10 @@ def test_homework_with_a_usual_slip(form, answer, hint):
 def test_homework_that_overlooks_a_point_gets_the_point_and_no_excuse():
     report = sf.HardMargin().check(*HOMEWORK, w=[1, 0], b=-1, alpha=[0.5, 0, 0.5, 0])
     assert report.primal_feasibility.worst.tolist() == [1]
-    assert not report.notes
+    assert (
+        report.notes[0] == "b is right; w and α are not: row 1 has y·f = −1, and needs at least 1."
+    )
+    assert "It is the answer to" not in str(report)  # y missing from K would give it too, by chance
 
 
 def test_a_zero_gap_beside_a_failure_is_explained():

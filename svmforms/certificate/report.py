@@ -84,12 +84,16 @@ class KKTReport(Tabular):
     """Whether a candidate satisfies the KKT conditions, one by one.
 
     ``gap`` is the relative duality gap that the candidate proves, or None if no bound is proved.
+    If it was marked, ``wrong`` names those of w, b and the multipliers that no optimum has, to the
+    ``decimals`` that were asked for.
     """
 
     residuals: tuple[Residual, ...]
     gap: float | None
     tol: float = DEFAULT_TOL
     notes: tuple[str, ...] = ()
+    wrong: tuple[str, ...] = ()
+    decimals: int | None = None
 
     @cached_property
     def conditions(self) -> tuple[Condition, ...]:
@@ -127,7 +131,7 @@ class KKTReport(Tabular):
     @property
     def ok(self) -> bool:
         """Whether all four hold, and the gap is within the tolerance too."""
-        return not self.failed and (self.gap is None or self.gap <= self.tol)
+        return not (self.failed or self.wrong) and (self.gap is None or self.gap <= self.tol)
 
     def __bool__(self) -> bool:
         return self.ok
@@ -147,4 +151,7 @@ class KKTReport(Tabular):
         verdict = f"not optimal, by {', '.join(failed)}" if failed else "all hold"
         gap = (UNPROVED if self.gap is None else f"Proved relative duality gap: {self.gap:.1e}",)
         header = ("condition", "formula", "residual", "verdict", "worst")
-        return Table(f"KKT conditions to {self.tol:g}: {verdict}", rows, header, gap + self.notes)
+        title = f"KKT conditions to {self.tol:g}: {verdict}"
+        if self.decimals is not None:
+            title = f"{'Right' if self.ok else 'Not right'} to {self.decimals} decimals"
+        return Table(title, rows, header, gap + self.notes)

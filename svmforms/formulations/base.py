@@ -265,17 +265,33 @@ class Formulation:
         alpha_star: Any = None,
         multipliers: Mapping[str, Any] | None = None,
         tol: float = DEFAULT_TOL,
+        decimals: int | None = None,
         **extra: Any,
     ) -> KKTReport:
         """The KKT report for a candidate of your own: w and b, or α, or both.
 
-        What is missing is filled in as favourably as possible, and the report's notes say how.
-        ``multipliers`` takes any of the statement's multipliers by name.
+        What is missing is filled in as favourably as possible. If the candidate fails, the report's
+        notes say which parts are right, why the others are not, and which slip would explain it.
+
+        Parameters
+        ----------
+        X, y, sample_weight, **extra
+            The data, as for ``solve``.
+        w, b, alpha, alpha_star
+            The candidate, in numbers, fractions or text such as ``"2/5"``.
+        multipliers
+            Any of the statement's multipliers, by name.
+        tol
+            The largest relative residual, and gap, that passes.
+        decimals
+            Pass the candidate if some optimum equals it when both are rounded to so many places.
         """
         with own_threads():
             training = self.prepare(X, y, sample_weight, **extra)
             alphas = {"alpha": alpha, "alpha_star": alpha_star} | dict(multipliers or {})
-            return self._check_prepared(training, w, b, alphas, tol)
+            if decimals is None:
+                return self._check_prepared(training, w, b, alphas, tol)
+            return check_candidate(Job(self, training), w, b, alphas, tol, decimals=decimals)
 
     def _check_prepared(
         self, training: Training, w: Any, b: Any, alphas: Mapping[str, Any], tol: float

@@ -16,8 +16,8 @@ from svmforms.errors import NotCertifiedError, SolveInterrupted
 from svmforms.formulations.base import Formulation
 from svmforms.kernels import FeatureMap, Kernel
 from svmforms.solution import Solution
-from svmforms.solving.check import read_function
 from svmforms.solving.job import Job
+from svmforms.solving.marking.candidate import read_function
 from svmforms.solving.options import Options
 from svmforms.spaces import FeatureSpace
 from svmforms.statement.training import Training

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, NamedTuple
@@ -50,35 +51,33 @@ class ExactProblem:
     free_b: bool
 
     @classmethod
-    def of(cls, box: Box, basis: Array) -> ExactProblem:
-        """Read the problem's numbers as fractions. ``basis`` has one row for each point."""
+    def of(cls, box: Box, basis: Array, numbers: Callable[..., Array] = fractions) -> ExactProblem:
+        """Read the problem's ``numbers``. ``basis`` has one row for each point."""
         problem = box.problem
         signs, l1 = problem.rows(problem.signs), problem.penalty == "l1"
         blocks = len(problem.signs)
 
         def read(values: Any) -> Array:
-            return fractions(problem.rows(values), "the parameters and weights")
+            return numbers(problem.rows(values), "the parameters and weights")
 
-        def restored(values: Any) -> Array:
-            values = problem.rows(values)
-            scale = np.abs(values).max() + abs(problem.offset)
-            return fractions(values + signs * problem.offset, "the targets y ± ε", scale)
+        def one(value: float, name: str, scale: float = 0.0) -> Any:
+            return numbers(np.array([value], dtype=float), name, scale / 2)[0]
 
+        targets = problem.rows(problem.targets)
+        scale = np.abs(targets).max() + abs(problem.offset)
         return cls(
             basis=np.tile(basis, (blocks, 1 if l1 else blocks)),
             signs=read(problem.signs),
-            targets=restored(problem.targets),
-            base_level=fraction(
-                box.zone(0 * box.data.y).level, "the margin", np.abs(box.data.y).max()
-            ),
+            targets=numbers(targets + signs * problem.offset, "the targets y ± ε", scale),
+            base_level=one(box.zone(0 * box.data.y).level, "the margin", np.abs(box.data.y).max()),
             outwards=-1 if box.data.task == "regression" else 1,
             lower=read(problem.lower),
             upper=read(np.inf if problem.budget == 0 else problem.upper),
             ridge=read(problem.ridge),
-            lam=fraction(problem.lam, "lam"),
-            balance=fraction(problem.balance, "the parameters"),
-            total=None if problem.total is None else fraction(problem.total, "the parameters"),
-            budget=fraction(problem.budget, "B") if problem.budget else None,
+            lam=one(problem.lam, "lam"),
+            balance=one(problem.balance, "the parameters"),
+            total=None if problem.total is None else one(problem.total, "the parameters"),
+            budget=one(problem.budget, "B") if problem.budget else None,
             l1=l1,
             blocks=blocks,
             free_b=not problem.b_price,

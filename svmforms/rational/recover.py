@@ -26,6 +26,7 @@ from svmforms.rational.reading import (
     positive_part,
 )
 from svmforms.rational.result import ExactSolution
+from svmforms.rational.simplest import simplest
 from svmforms.statement.boxes import Box
 from svmforms.statement.read_box import NoBox, box_of
 
@@ -36,6 +37,11 @@ DENOMINATORS = (10**2, 10**4, 10**8, 10**24)  # for unknowns that the optimum le
 
 def exact(solution: Any) -> ExactSolution:
     """The optimum of a ``Solution``'s problem in fractions. See ``Solution.exact``."""
+    return with_working(solution)[0]
+
+
+def with_working(solution: Any) -> tuple[ExactSolution, ExactProblem, Candidate]:
+    """The same, with the margin problem and the point that it was worked out from."""
     form, data = solution.formulation, solution.data
     if max(data.N, solution.n_features) > LARGEST:
         raise NotRationalError(
@@ -82,6 +88,7 @@ def exact(solution: Any) -> ExactSolution:
         rough = rough._replace(C=float(max(alpha / problem.upper)))
     point = _optimum(problem, rough, (solution.f[rows] - box.base) / M)
     point, ends = problem.centred(point)
+    point, several = simplest(problem, point)
 
     def per_point(per_row: Array) -> Array:
         spread = np.full((per_row.size // len(rows), data.N), Fraction(0))
@@ -100,7 +107,7 @@ def exact(solution: Any) -> ExactSolution:
         norm2 = w @ w
     scale = abs(solution.primal_objective)
     objective = problem.objectives(point)[1] + _constant(box, scale)
-    return ExactSolution(
+    answer = ExactSolution(
         formulation=form,
         kernel=kernel,
         data=data,
@@ -117,7 +124,9 @@ def exact(solution: Any) -> ExactSolution:
         level=unit * problem.level(point),
         norm2=norm2,
         objective=box.sign * objective if lowered.budget is None else unit,
+        several_alphas=several,
     )
+    return answer, problem, point
 
 
 def _constant(box: Box, scale: float) -> Fraction:

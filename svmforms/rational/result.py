@@ -23,8 +23,9 @@ class ExactSolution(Tabular):
     """f(x) = Σ dual_coefᵢ K(xᵢ, x) + b in fractions, at which the KKT conditions hold exactly.
 
     The names and units are those of ``Solution``, and arrays hold ``fractions.Fraction``.
-    ``objective`` is the value of both the primal and the dual, and ``norm2`` is ‖w‖². Where α is
-    not unique, this is a simple choice near the floating-point one.
+    ``objective`` is the value of both the primal and the dual, and ``norm2`` is ‖w‖². If
+    ``several_alphas`` are optimal, this one has the fewest support vectors, and then the smallest
+    denominators.
     """
 
     formulation: Any
@@ -40,6 +41,7 @@ class ExactSolution(Tabular):
     level: Fraction
     norm2: Fraction
     objective: Fraction
+    several_alphas: bool = False
 
     def __post_init__(self) -> None:
         arrays = [self.dual_coef, self.fitted, self.slack, *self.multipliers.values()]
@@ -106,6 +108,7 @@ class ExactSolution(Tabular):
         level = "the tube's half-width" if self.data.task == "regression" else "y·f on the margin"
         notes.append(f"‖w‖² = {self.norm2}, and {level} is {self.level}")
         notes.append(f"primal objective = dual objective = {self.objective}")
+        notes += ["α is not unique, and this is the simplest."] * self.several_alphas
         y = [f"{value:g}" for value in self.data.y]
         columns = {"row": range(self.data.N), "y": y, "f": self.fitted, "slack": self.slack}
         for name, value in self.multipliers.items():

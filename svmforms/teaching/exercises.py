@@ -1,0 +1,175 @@
+"""Homework: a small problem for each seed, whose answer is unique and in small fractions.
+
+A few random points are solved again and again, until the answer is simple. Points that are clear of
+the margin are then added, which changes nothing in it.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from fractions import Fraction
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from svmforms.arrays import Array, frozen
+from svmforms.certificate import KKTReport
+from svmforms.errors import NotCertifiedError, NotSeparableError, ParameterRangeError
+from svmforms.formulations.base import Formulation, require_formulation
+from svmforms.formulations.hard_margin import HardMargin
+from svmforms.lagrangian.notation import commas, name, sentence, words
+from svmforms.lagrangian.pages import Section
+from svmforms.rational import ExactSolution, NotRationalError
+from svmforms.solution import Solution
+from svmforms.teaching.sheets import Sheet, data_table
+from svmforms.teaching.worked import MOST_POINTS, Worked, worked
+
+DRAWS = 600  # before it gives up
+SMALL, PATIENCE = 12, 40  # the denominator to aim for, and the draws after which it doubles
+LARGEST = 1000  # denominator that is ever accepted
+MOST_FEATURES = 3
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Exercise(Sheet):
+    """A problem with its key. It shows as the question alone, and ``latex()`` gives that source."""
+
+    formulation: Formulation
+    X: Array
+    y: Array
+    answer: ExactSolution
+
+    def worked(self) -> Worked:
+        """The worked solution."""
+        return worked(self.formulation, self.X, self.y)
+
+    def check(self, **answer: Any) -> KKTReport:
+        """Mark an answer: ``w``, ``b``, ``alpha`` and ``decimals``, as for ``form.check``."""
+        return self.formulation.check(self.X, self.y, **answer)
+
+    def _sections(self) -> list[Section]:
+        wanted = ["w"] * (self.answer.weights is not None) + ["b"]
+        wanted += [key for key in ("alpha_star", "alpha") if key in self.answer.multipliers]
+        task = sentence("Find ", commas(list(map(name, wanted))), " for ")
+        heading = sentence(task, words(f"{self.formulation!r} on these points."))
+        return [data_table(heading, range(len(self.y)), self.X.tolist(), self.y.tolist())]
+
+
+def exercise(
+    form: Formulation,
+    seed: int = 0,
+    *,
+    n_points: int = 6,
+    n_features: int | None = None,
+    degenerate: bool = False,
+) -> Exercise:
+    """A problem with whole coordinates, and with unique w, b and α in small fractions.
+
+    With a soft margin or a tube, some point violates it.
+
+    Parameters
+    ----------
+    form
+        The formulation, with its parameters as the students get them. It needs ``exact()``.
+    seed
+        A whole number, such as a student's. The same seed gives the same problem.
+    n_points
+        From 4 to 20. Only a few of them are support vectors.
+    n_features
+        From 1 to 3. By default it is 2, and 1 in regression.
+    degenerate
+        Whether one point lies on the margin with its multiplier at a bound. By default none does.
+    """
+    require_formulation(form, "exercise")
+    if form.task not in ("classification", "regression") or form.kernel.precomputed:
+        raise ValueError(f"An exercise needs two classes or one target, and points: not {form!r}.")
+    n = (1 if form.task == "regression" else 2) if n_features is None else n_features
+    _require_whole("seed", seed, 0, math.inf)
+    _require_whole("n_points", n_points, 4, MOST_POINTS)
+    _require_whole("n_features", n, 1, MOST_FEATURES)
+    rng, cores = np.random.default_rng(seed), []
+    for draw, core in enumerate(_cores(form, rng, n_points - degenerate, n)):
+        cores += [(_denominator(core), draw, core)] if core else []
+        while cores and min(cores)[0] <= min(SMALL * 2 ** (draw / PATIENCE), LARGEST):
+            cores.remove(simplest := min(cores))
+            found = _solved(form, *_filled(simplest[2], rng, n_points, degenerate))
+            usable = found and _is_instructive(found, degenerate) and found.data.N == n_points
+            if found and usable and _denominator(found) <= simplest[0]:
+                if not (answer := found.exact()).several_alphas:
+                    X, y = (frozen(part.astype(int)) for part in (found.data.X, found.data.y))
+                    return Exercise(form, X, y, answer)
+    raise ValueError(
+        f"None of {DRAWS} problems for {form!r} has a unique answer with denominators up to "
+        f"{LARGEST}. Try rounder parameters such as C = 1, a lower degree or n_features=1."
+    )
+
+
+def _require_whole(label: str, value: Any, least: int, most: float) -> None:
+    if not (isinstance(value, Integral) and least <= value <= most):
+        span = f"from {least} to {most}" if most < math.inf else f"of at least {least}"
+        raise ValueError(f"{label} must be a whole number {span}, but it is {value!r}.")
+
+
+def _solved(form: Formulation, X: Array, y: Array) -> Solution | None:
+    try:
+        return form.solve(X, y, progress=False)
+    except (NotSeparableError, ParameterRangeError, NotCertifiedError):
+        return None
+
+
+def _cores(form: Formulation, rng: Any, most: int, n: int) -> Iterator[Solution | None]:
+    """The solutions on a few distinct points, with None for each that teaches nothing."""
+    tested = False
+    for draw in range(DRAWS):
+        N = min(rng.integers(3, 5), most)
+        # Later draws spread wider, as a small C needs if any multiplier is to stay below it.
+        reach = (3 if form.kernel.explicit or n == 1 else 1) + rng.integers(2 + draw // PATIENCE)
+        X = rng.permutation(_grid(-reach, reach, n))[:N]
+        y = rng.permutation([-1, 1, *rng.choice([-1, 1], N - 2)])
+        core = _solved(form, X, rng.integers(-3, 6, N) if form.task == "regression" else y)
+        if core and not tested:
+            tested = bool(core.exact())  # which says why, if this formulation has no fractions
+        yield core if core and _is_instructive(core, False) else None
+
+
+def _grid(low: Any, high: Any, n: int) -> Array:
+    """Every point with whole coordinates in a box."""
+    low, high = np.broadcast_to(low, n), np.broadcast_to(high, n)
+    return np.indices((high - low + 1).astype(int)).reshape(n, -1).T + low
+
+
+def _is_instructive(solution: Solution, degenerate: bool) -> bool:
+    """Whether b is unique, f is not constant, and a margin that may be violated is."""
+    categories, (low, high) = solution.categories, solution.b_interval
+    violated = len(categories.violating) or isinstance(solution.formulation, HardMargin)
+    varies = np.ptp(solution.fitted) > 1e-6
+    return bool(low == high and varies and violated and len(categories.degenerate) == degenerate)
+
+
+def _denominator(solution: Solution) -> float:
+    """The largest denominator in the answer, or infinity."""
+    values = [solution.b, *solution.dual_coef, *solution.variables.get("w", ())]
+    near = [Fraction(value).limit_denominator(LARGEST) for value in values]
+    exactly = np.allclose(np.array(near, dtype=float), values, 0, 1e-10)
+    return max(each.denominator for each in near) if exactly else math.inf
+
+
+def _filled(core: Solution, rng: Any, N: int, degenerate: bool) -> tuple[Array, Array]:
+    """The core's points, and others near them that bear no load, in a random order."""
+    X, y = core.data.X, core.data.y
+    spare = 2 if X.shape[1] > 1 else N
+    others = rng.permutation(_grid(X.min(axis=0) - spare, X.max(axis=0) + spare, X.shape[1]))
+    others = others[~(others[:, None] == X).all(axis=2).any(axis=1)]
+    f = core.decision_function(others)
+    if core.data.task == "regression":
+        labels = np.round(f + rng.uniform(-1, 1, len(f)) * core.level)
+        room = core.level - np.abs(labels - f)
+    else:
+        labels, room = np.sign(f), np.abs(f) - core.level
+    on, clear = np.flatnonzero(np.abs(room) < 1e-9), np.flatnonzero(room > 1e-9)
+    chosen = np.r_[on[: int(degenerate)], clear][: N - len(y)]
+    order = rng.permutation(len(y) + len(chosen))
+    return np.r_[X, others[chosen]][order], np.r_[y, labels[chosen]][order]
