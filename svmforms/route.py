@@ -34,7 +34,8 @@ class Route:
     stopped
         ``"time limit"`` or ``"interrupt"`` if the solve was cut short.
     history
-        With ``record=True``, the objectives at each step.
+        With ``record=True``, the objectives after each iteration, and then after the polish.
+        A long run of SMO is thinned, and an entry's ``iteration`` says which step it is.
     """
 
     side: str

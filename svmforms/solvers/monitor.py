@@ -20,11 +20,15 @@ from svmforms.spaces import GramSpace
 GLANCE = 0.2  # the least seconds between two looks at the bounds
 THRIFT = 30  # and the least time between them, over the time that one takes
 SAMPLE = 400  # points whose f is timed, to foresee a pass over all of them
+# Recording a step on N points takes up to N² kernel values. So SMO's steps are all kept only up to
+RECORDED, RECORDING_WORK = 10_000, 4e9  # this many steps, and this many steps times N²
+THINNING = 1.1  # and from then on, one each time that their count has grown by this factor
 
 
 class Monitor:
     """The solvers of a box ``problem`` call ``step`` once an iteration, and any other ``check``.
 
+    SMO takes many steps at a time: it asks for a ``trail`` before them, and calls ``batch`` after.
     ``diagnose`` raises if the problem has no useful solution. That can cost a linear program, so
     solvers call it only once they have reason to doubt.
     """
@@ -48,6 +52,7 @@ class Monitor:
         self.best: Callable[[], Any] = lambda: None  # the answer to give if it is stopped now
         self.stage, self.gap = "starting", 1.0  # as the bar shows them
         self._latest: tuple[BoxQP, Array, Array | None] | None = None
+        self._before = np.zeros(0)  # β where the trail starts
         self._seen: list[Certificate] = []  # those with the best upper and the best lower bound
         self._next_glance, self._closing, self._size = GLANCE, 0.0, 0.0
         self._bar_after = progress.bar_delay(shown)
@@ -65,12 +70,38 @@ class Monitor:
         """Note an iterate of the problem or of a subproblem, with its ``values`` if a kernel's."""
         self.iterations += count
         self._latest = (qp, beta, w)
-        if self.record:
+        if self.record and self._due(self.iterations, stage):
             self.note(self.latest())
         if (began := self.seconds) > self._next_glance and self.problem is not None:
             self._glance(self.problem, qp, beta, values)
             self._next_glance = self.seconds + max(GLANCE, THRIFT * (self.seconds - began))
         self.check(stage)
+
+    def trail(self, beta: Array, most: int) -> Array:
+        """Room for the (i, j, βᵢ, βⱼ) of SMO's next steps from β. Without ``record``, none."""
+        if self.record:
+            self._before = beta.copy()
+        return np.empty((most if self.record else 0, 4))
+
+    def batch(
+        self, qp: BoxQP, beta: Array, values: Array, count: int, trail: Array,
+        rows: Array | None = None,
+    ) -> None:  # fmt: skip
+        """Note the ``count`` steps that have led to β. The trail's i and j may index ``rows``."""
+        between, end = self._before, self.iterations + count
+        for iteration, step in enumerate(trail[:count], self.iterations + 1):
+            pair = step[:2].astype(np.intp)
+            between[pair if rows is None else rows[pair]] = step[2:]
+            if self._due(iteration, "SMO"):
+                self.step(qp, between, None, "SMO", iteration - self.iterations)
+        self.step(qp, beta, None, "SMO", end - self.iterations, values)
+
+    def _due(self, iteration: int, stage: str) -> bool:
+        """Whether this iteration belongs in the history."""
+        assert self.problem is not None
+        last = self.history[-1][0] if self.history else 0
+        cheap = iteration <= min(RECORDED, RECORDING_WORK / self.problem.space.N**2)
+        return iteration > last and (stage != "SMO" or cheap or iteration >= THINNING * last)
 
     def _glance(self, whole: BoxQP, qp: BoxQP, beta: Array, values: Array | None) -> None:
         """Keep the bounds if they are cheap. If not, estimate them and the time they take."""

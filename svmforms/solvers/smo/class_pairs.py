@@ -59,6 +59,7 @@ def _descend_each(
 ) -> None:  # fmt: skip
     """One class against several others, whose kernel values with it are side by side."""
     (t, lo, hi), m, column, b = box, len(across), 0, np.empty(1)
+    no_trail = np.empty((0, 4))
     for p in range(len(steps)):
         start, stop = ends[p], ends[p + 1]
         n = stop - start
@@ -75,7 +76,8 @@ def _descend_each(
             points[k], d[k], group[k] = k, 0.0, 0
         own_beta, f, column = beta[start:stop], values[start:stop], column + n - m
         rows = points, t[start:stop], d, lo[start:stop], hi[start:stop], group
-        taken, violation = optimise(K, rows, own_beta, f, b, ROUNDING, 1.0, 2000 + 30 * n, cache)
+        most = 2000 + 30 * n
+        taken, violation = optimise(K, rows, own_beta, f, b, ROUNDING, 1.0, most, cache, no_trail)
         steps[p] = taken if violation <= ROUNDING else -1
         for k in lanes(0, n):  # afresh, so that the error in f has a bound
             f[k] = 0.0

@@ -37,12 +37,12 @@ def _fetch(
 @part
 def _round(
     K: Array, points: Array, state: Array, ends: Array, unit: float, tol: float, most: int,
-    cache: Array,
+    cache: Array, chosen: Array, trail: Array,
 ) -> int:  # fmt: skip
     """Move pairs of β, each within a group, until none is off by tol·unit. Returns the count.
 
     ``state`` holds the rows' ridge, box, β and residuals over ``unit``. Their groups lie between
-    successive ``ends``.
+    successive ``ends``, and ``chosen`` has their numbers for the ``trail``.
     """
     d, lo, hi, beta, m = state[0], state[1], state[2], state[3], ends[-1]
     # Moving the origin to one of the points keeps the digits of a nearly constant kernel.
@@ -104,6 +104,9 @@ def _round(
         up[i], down[i] = BLOCKED * (beta[i] >= hi[i]), BLOCKED * (beta[i] <= lo[i])
         up[j], down[j] = BLOCKED * (beta[j] >= hi[j]), BLOCKED * (beta[j] <= lo[j])
         moved = F(step * (scale / unit))
+        if steps < len(trail):
+            trail[steps, 0], trail[steps, 1] = chosen[i], chosen[j]
+            trail[steps, 2], trail[steps, 3] = beta[i], beta[j]
     return most
 
 
@@ -141,12 +144,12 @@ def _collect(marks: Array, into: Array, count: int) -> int:
 @part
 def optimise(
     K: Array, rows: tuple, beta: Array, values: Array, b: Array, tol: float, reach: float,
-    most: int, cache: Array,
+    most: int, cache: Array, trail: Array,
 ) -> tuple[int, float]:  # fmt: skip
     """Improve β, its values and b in place, until no pair is off by ``tol`` or ``most`` steps.
 
-    ``rows`` holds each row's point in K, target, ridge, box and group. Returns the steps taken and
-    the violation that is left.
+    ``rows`` holds each row's point in K, target, ridge, box and group. While ``trail`` has room,
+    each step writes (i, j, βᵢ, βⱼ) there. Returns the steps taken and the violation that is left.
     """
     points, _, d, lo, hi, group = rows
     n, room, steps = len(beta), len(beta) + len(b) * LANES, 0
@@ -175,7 +178,7 @@ def optimise(
         # While rows are still changing sides, a round that aims far wastes its steps.
         aim = larger(0.05 if violation > 0.02 * reach else 1e-4, 0.9 * tol / violation)
         allowed = min(20 * ends[-1] + 1000, most - steps)
-        steps += _round(K, at, state, ends, violation, aim, allowed, cache)
+        steps += _round(K, at, state, ends, violation, aim, allowed, cache, chosen, trail[steps:])
         for k in lanes(0, n):
             marks[k] = 0.0
         for g in range(len(b)):

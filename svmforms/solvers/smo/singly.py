@@ -10,7 +10,7 @@ from svmforms.spaces.blocks import sum_rows
 
 @compiled
 def descend_singly(
-    K: Array, rows: tuple, beta: Array, values: Array, tol: float, most: int
+    K: Array, rows: tuple, beta: Array, values: Array, tol: float, most: int, trail: Array
 ) -> tuple[int, float]:
     """As ``descend``, without an intercept: one β moves at a time, the one that gains the most."""
     points, t, d, lo, hi, _ = rows
@@ -38,6 +38,8 @@ def descend_singly(
             break
         step, beta[i], steps = new - beta[i], new, steps + 1
         r[i], moves[points[i]] = r[i] - d[i] * step, moves[points[i]] + step
+        if steps <= len(trail):
+            trail[steps - 1, :2], trail[steps - 1, 2:] = i, new
     moved = np.flatnonzero(moves)
     sum_rows(values, K, moved, moves[moved], 0)
     return steps, violation

@@ -52,17 +52,13 @@ def run(
     assert isinstance(qp.space, GramSpace)
     b = values
     while True:
-        turn = allowance(min(most, TURN // len(qp), FIRST_TURN + 2 * monitor.iterations), monitor)
-        steps, _, b = improve(qp, None, qp.space.K, beta, values, tol, qp.reach(b), turn)
-        monitor.step(qp, beta, None, "SMO", steps, values)
+        turn = min(most, TURN // len(qp), FIRST_TURN + 2 * monitor.iterations)
+        trail = monitor.trail(beta, turn)
+        steps, _, b = improve(qp, None, qp.space.K, beta, values, tol, qp.reach(b), turn, trail)
+        monitor.batch(qp, beta, values, steps, trail)
         most -= steps
         if steps < turn or most <= 0:
             return b, steps < turn
-
-
-def allowance(most: int, monitor: Monitor) -> int:
-    """The steps until the next report: few at first if they are recorded, to show the descent."""
-    return min(most, 1 + monitor.iterations // 4) if monitor.record else most
 
 
 def improve(
@@ -74,6 +70,7 @@ def improve(
     tol: float,
     reach: float,
     most: int,
+    trail: Array,
 ) -> tuple[int, float, Array]:
     """``loops.descend`` on all rows, or on ``rows`` if K, β and the values are theirs."""
     n, chosen = len(beta), slice(None) if rows is None else rows
@@ -85,10 +82,10 @@ def improve(
     if not len(b):
         from svmforms.solvers.smo.singly import descend_singly  # numba is slow to load
 
-        steps, violation = descend_singly(K, rows_and_box, beta, values, tol, most)
+        steps, violation = descend_singly(K, rows_and_box, beta, values, tol, most, trail)
         return steps, violation, b
     cache = np.empty(min((n + 3) * (n + len(b) * LANES), CACHE), np.float32)
-    steps, violation = descend(K, rows_and_box, beta, values, b, tol, reach, most, cache)
+    steps, violation = descend(K, rows_and_box, beta, values, b, tol, reach, most, cache, trail)
     return steps, violation, b
 
 

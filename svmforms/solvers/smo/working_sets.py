@@ -108,20 +108,19 @@ class _Search:
         rows = self._working_set()
         points, before = qp.points(rows), self.beta[rows]
         K, beta = self.rows.block(points), before.copy()
-        most, values, steps = (
-            stored_gram.allowance(4 * len(rows), self.monitor),
-            self.values[points],
-            0,
-        )
+        most, values, steps = 4 * len(rows), self.values[points], 0
+        trail = self.monitor.trail(self.beta, most)
         # After only a few steps the round goes further, or its rows were fetched in vain.
         for tol in np.maximum(violation * SHARES, 0.9 * NEAR * reach):
-            steps += stored_gram.improve(qp, rows, K, beta, values, tol, reach, most - steps)[0]
+            steps += stored_gram.improve(
+                qp, rows, K, beta, values, tol, reach, most - steps, trail[steps:]
+            )[0]
             if steps >= min(most, len(rows) // 4):
                 break
         self.beta[rows], self.stiff = beta, tol < 0.1 * violation and violation > reach
         self.rows.add(self.values, points, beta - before)
         self.kept = rows[(qp.lo[rows] < beta) & (beta < qp.hi[rows])]
-        self.monitor.step(qp, self.beta, None, "SMO", steps, self.values)
+        self.monitor.batch(qp, self.beta, self.values, steps, trail, rows)
         self.patience.spend(BLOCK * (most > BLOCK or steps < most))  # for the rows' kernel values
 
     def _working_set(self) -> Array:
