@@ -4,13 +4,11 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 
-from svmforms.arrays import Named
 from svmforms.certificate import KKTReport
 from svmforms.formulations.base import Formulation
 from svmforms.plot.canvas import GREEN, INK, PINK, RED, Canvas, described
@@ -120,11 +118,7 @@ def _as_solution(job: Job, w: Any, b: Any, multipliers: Mapping[str, Any]) -> So
     own = Candidate(*read_function(job, w, b), job.statement.program.scattered(given))
     with np.errstate(all="ignore"):
         answer = _Checker(job, own, 0.0, ())._answer(own)
-        sol = solution_of(answer, Route("both", "none", "a candidate"), False)
-    # A result has the conventional one of several b, and a candidate must keep its own.
-    f, X = answer.functions[0], job.training.given.X
-    variables = Named({"w": f.w} if "w" in sol.variables else {})
-    return replace(sol, predictor=f.predictor, fitted=f.predictor(X), b=f.b, variables=variables)
+        return solution_of(answer, Route("both", "none", "a candidate"), False)
 
 
 def _verdict(report: KKTReport) -> str:
