@@ -12,7 +12,7 @@ import numpy as np
 
 from svmforms.arrays import Array
 from svmforms.certificate.report import DUAL, PRIMAL, SLACKNESS, STATIONARITY
-from svmforms.rational.reading import fraction, fractions
+from svmforms.rational.reading import fractions
 from svmforms.statement.boxes import Box
 
 

@@ -1,1 +1,8 @@
-"""For lecturers: homework with its key, and algorithms one step at a time."""
+"""For lecturers: homework with its key, SMO one step at a time, and multipliers as prices."""
+
+from svmforms.teaching.exercises import exercise
+from svmforms.teaching.prices import price
+from svmforms.teaching.smo_steps import smo
+from svmforms.teaching.worked import worked
+
+__all__ = ["exercise", "price", "smo", "worked"]

@@ -22,7 +22,7 @@ from svmforms.formulations.base import Formulation, require_formulation
 from svmforms.formulations.hard_margin import HardMargin
 from svmforms.lagrangian.notation import commas, name, sentence, words
 from svmforms.lagrangian.pages import Section
-from svmforms.rational import ExactSolution, NotRationalError
+from svmforms.rational import ExactSolution
 from svmforms.solution import Solution
 from svmforms.teaching.sheets import Sheet, data_table
 from svmforms.teaching.worked import MOST_POINTS, Worked, worked
@@ -96,7 +96,7 @@ def exercise(
         while cores and min(cores)[0] <= min(SMALL * 2 ** (draw / PATIENCE), LARGEST):
             cores.remove(simplest := min(cores))
             found = _solved(form, *_filled(simplest[2], rng, n_points, degenerate))
-            usable = found and _is_instructive(found, degenerate) and found.data.N == n_points
+            usable = found and _is_instructive(found, degenerate) and n_points == found.data.N
             if found and usable and _denominator(found) <= simplest[0]:
                 if not (answer := found.exact()).several_alphas:
                     X, y = (frozen(part.astype(int)) for part in (found.data.X, found.data.y))

@@ -21,7 +21,9 @@ class Sheet:
 
     def latex(self) -> str:
         """The source, to go in the body of a LaTeX document that uses ``amsmath``."""
-        lines = (f"\\begin{{flalign*}}\n& {each} &\n\\end{{flalign*}}\n" for each in self._displays())
+        lines = (
+            f"\\begin{{flalign*}}\n& {each} &\n\\end{{flalign*}}\n" for each in self._displays()
+        )
         return "".join(lines)
 
     def __repr__(self) -> str:

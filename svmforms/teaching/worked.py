@@ -138,7 +138,11 @@ class Worked(Sheet):
         if N <= WRITTEN_OUT:
             Q = p.basis * np.outer(signs, signs)
             squares = [(Q[i, i], raised(own[i], TWO)) for i in range(N)]
-            pairs = [(2 * Q[i, j], fill("##", "# #", own[i], own[j])) for i in range(N) for j in range(i + 1, N)]
+            pairs = [
+                (2 * Q[i, j], fill("##", "# #", own[i], own[j]))
+                for i in range(N)
+                for j in range(i + 1, N)
+            ]
             quadratic = fill("(#)", "(#)", combination(squares + pairs))
         limits = [_equal(combination(self._sum(k, used)), figure(to)) for k, to in self._totals()]
         limits.append(commas([self._bounds(k, self._names[k]) for k in used]))
@@ -180,7 +184,9 @@ class Worked(Sheet):
             slopes = p.basis[k] * p.signs / p.lam
             slopes[k] += p.signs[k] * p.ridge[k]
             more = [(int(p.free_b), B), (-p.signs[k] * (p.total is not None), RHO)]
-            right = figure(p.signs[k] * p.targets[k] - slopes @ known, np.abs(slopes) @ np.abs(known))
+            right = figure(
+                p.signs[k] * p.targets[k] - slopes @ known, np.abs(slopes) @ np.abs(known)
+            )
             left = combination(self._sum(slopes, free) + more)
             rows.append((words(f"row {self._rows[k]}"), _equal(left, right)))
         for slopes, total in self._totals() if len(free) else ():
@@ -189,7 +195,9 @@ class Worked(Sheet):
         edge = "the tube's edge" if self._tube else "the margin"
         why = "is its loss's slope" if p.ridge.any() else f"puts its point on {edge}"
         heading = f"A free multiplier {why}, which gives an equation."
-        return Section(words(f"4. {heading if rows else 'None is free, so there are no equations.'}"), rows)
+        return Section(
+            words(f"4. {heading if rows else 'None is free, so there are no equations.'}"), rows
+        )
 
     def _solved(self) -> Section:
         work, (low, high) = self._working, self.answer.b_interval
@@ -222,7 +230,9 @@ class Worked(Sheet):
         elif np.ptp(work.solution.fitted) > 1e-9 * work.solution.level:
             width = over(figure(2 * answer.level), norm(W))
             value = figure(float(work.solution.margin_width))
-            rows.append(sentence("The margin's width is ", join(" ≈ ", r" \approx ", [width, value]), "."))
+            rows.append(
+                sentence("The margin's width is ", join(" ≈ ", r" \approx ", [width, value]), ".")
+            )
         return Section(words("6. The function"), [(row,) for row in rows])
 
     def _checks(self) -> Iterator[Section]:
@@ -241,12 +251,19 @@ class Worked(Sheet):
             elif s != y[k]:
                 score = combination([(-1, score)])
             needs = relation(score, sign, figure(limit, size))
-            rows.append((self._values([k]), words("needs"), needs, words("and has"), figure(value, size)))
+            rows.append(
+                (self._values([k]), words("needs"), needs, words("and has"), figure(value, size))
+            )
         for first in range(0, len(rows), MOST_POINTS):
             heading = "7. Primal feasibility and complementary slackness"
-            yield Section(words("and the other side" if first else heading), rows[first:][:MOST_POINTS])
+            yield Section(
+                words("and the other side" if first else heading), rows[first:][:MOST_POINTS]
+            )
         sums = [
-            _equal(combination((k * a, None) for k, a in zip(slopes, alpha, strict=True)), figure(total))
+            _equal(
+                combination((k * a, None) for k, a in zip(slopes, alpha, strict=True)),
+                figure(total),
+            )
             for slopes, total in self._totals()
         ]
         objective = self.answer.objective if work.exact else work.solution.primal_objective
