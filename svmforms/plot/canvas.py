@@ -13,6 +13,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
 from matplotlib.legend import Legend
 from matplotlib.lines import Line2D
+from matplotlib.patheffects import withStroke
 from matplotlib.transforms import ScaledTranslation
 
 from svmforms.arrays import Array
@@ -32,6 +33,7 @@ GUIDE: Style = {"color": GREY, "linewidth": 0.8, "zorder": 1}
 SLACK: Style = {"color": RED, "linewidth": 1.5, "gid": "slack"}
 STAR: Style = {"marker": "*", "ms": 19, "mfc": "white", "mec": INK, "mew": 1.8}
 STAR |= {"linestyle": "none", "zorder": 7}
+HALO = [withStroke(linewidth=4.5, foreground="white")]  # it parts ink from the marks beneath
 
 SLIDE = (10.0, 5.2)  # inches
 SYMBOLS = {"lam": "λ", "nu": "ν", "gamma": "γ", "epsilon": "ε", "tau": "τ", "rho": "ρ"}
@@ -75,6 +77,12 @@ def described(value: Any) -> str:
     text = re.sub(r"(?<![\w.])\d+\.\d+(e[-+]\d+)?", lambda m: f"{float(m[0]):.3g}", text)
     text = re.sub(r"\w+=None(, )?|\b(kernel|loss|function|h)=", "", text).replace(", )", ")")
     return re.sub(r"(\w+)=", lambda m: f"{symbol(m[1])} = ", text).replace("()", "")
+
+
+def require_solid(ax: Axes | None, what: str) -> None:
+    """Raise if the caller's axes are flat."""
+    if ax is not None and ax.name != "3d":
+        raise ValueError(f'{what} needs 3-D axes: figure.add_subplot(projection="3d").')
 
 
 class Key(Line2D):

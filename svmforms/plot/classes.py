@@ -12,14 +12,24 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from svmforms.arrays import Array
+from svmforms.arrays import Array, Matrix
 from svmforms.certificate.categories import MEANINGS
+from svmforms.multiclass import MulticlassSolution
 from svmforms.multiclass.base import inner_formulation
 from svmforms.plot import rules
-from svmforms.plot.canvas import BOUNDARY, EDGE, SLACK, Canvas, colour, plain, tint
+from svmforms.plot.callouts import Callouts, Labels
+from svmforms.plot.canvas import BOUNDARY, EDGE, SLACK, Canvas, colour, tint
+from svmforms.plot.canvas import plain as as_text
 from svmforms.plot.cloud import Cloud, class_names, summary
 from svmforms.plot.contests import CATEGORIES, Contests
-from svmforms.plot.contours import draw_level, shade
+from svmforms.plot.contours import Grid, draw_level, shade
+from svmforms.plot.machines import (
+    draw_machines,
+    draw_ties,
+    draw_unclaimed,
+    require_machines,
+    tie_depth,
+)
 from svmforms.plot.scenes import Scene, require_plane, require_straight
 from svmforms.plot.views import Window, grid_steps, padded
 from svmforms.solution.points import training_points
@@ -37,24 +47,29 @@ def regions(
     legend: bool,
     ax: Axes | None,
     extra: Mapping[str, Any],
+    *,
+    labels: Labels,
+    highlight: Any,
+    plain: bool,
+    machines: bool,
 ) -> Axes:
     """Where each class wins. With more than two features, each class's points by their margin."""
     X, data, contests = training_points(sol, X), sol.data, Contests.of(sol)
     anywhere, form = rules.scores_anywhere(sol, X, extra), inner_formulation(sol.formulation)
-    cloud = Cloud.labelled(data.y, class_names(sol.classes), data.weights)
+    cloud = _cloud(sol, X, contests.ranks)
     cloud = rules.among(cloud, sol, extra) if extra else cloud
-    drawn = NewRows(X[cloud.rows], data.extra.subset(cloud.rows), sol.classes)
-    f, y = contests.f(drawn), data.y[cloud.rows]
-    wrong = contests.scores(f).argmax(axis=1) != y
-    if form.states_prediction:
-        wrong = np.isin(cloud.rows, sol.categories.misclassified)
-    cloud = _marked(cloud, contests.ranks, wrong)
+    callouts = Callouts.of(sol, cloud, labels, highlight)
+    cloud = callouts.kept_in(cloud.bare() if plain else cloud)
+    f, y = contests.f(_rows(sol, X, cloud.rows)), data.y[cloud.rows]
     margins = np.where(contests.signs[y] == 0, np.inf, contests.signs[y] * f)
     w = contests.w if sol.n_features == 2 and not form.states_rule else None
     require_straight(slacks, w is not None)
-    if features is None and (sol.n_features != 2 or not anywhere):
+    on_plane = features is not None or (sol.n_features == 2 and anywhere)
+    if machines:
+        require_machines(sol, on_plane)
+    if not on_plane:
         require_plane(others, None)
-        return _strips(Canvas(ax), sol, cloud, margins.min(axis=1), legend)
+        return _strips(Canvas(ax), sol, cloud, callouts, margins.min(axis=1), legend)
 
     def f_at(points: Array) -> Array:
         return contests.f(NewRows.of(sol, points, extra))
@@ -63,10 +78,17 @@ def regions(
     assert scene.cut is not None
     canvas = Canvas(ax)
     cloud.draw(canvas, *scene.points.T)
+    steps = min(grid_steps(len(sol.support)), int((MOST_WORK / contests.signs.shape[1]) ** 0.5))
+    grid = scene.window.sample(scene.f, steps)
     if form.states_prediction:
         rules.draw_predictions(canvas, sol, scene, sol.classes, extra)
     else:
-        _draw_winners(canvas, contests, scene, grid_steps(len(sol.support)))
+        scheme = isinstance(sol, MulticlassSolution) and len(sol.classes) > 2
+        _draw_winners(canvas, contests, grid, not (plain or machines), scheme and contests.voting)
+        if machines and scheme and not contests.voting:
+            draw_unclaimed(canvas, grid)
+    if machines:
+        draw_machines(canvas, sol, contests, grid)
     scene.draw_others(canvas, others, data.columns)
     if w is not None:
         chosen = np.flatnonzero(cloud.with_slacks(bool(slacks)))
@@ -76,24 +98,37 @@ def regions(
         ends = scene.points[chosen] + shortfall[:, None] * steps[worst]
         canvas.segments(scene.points[chosen], ends, "largest slack", **SLACK)
     scene.window.apply(canvas.ax)
+    callouts.draw(canvas, cloud, *scene.points.T)
     return canvas.finish(
         summary(sol, cloud) + scene.caveat + rules.in_words(extra), *scene.names, legend
     )
 
 
-def _marked(cloud: Cloud, ranks: Array, wrong: Array) -> Cloud:
+def _rows(sol: Any, X: Matrix, rows: Array) -> NewRows:
+    return NewRows(X[rows], sol.data.extra.subset(rows), sol.classes)
+
+
+def _cloud(sol: Any, X: Matrix, ranks: Array) -> Cloud:
+    """Each point in its worst category of any contest."""
+    cloud = Cloud.labelled(sol.data.y, class_names(sol.classes), sol.data.weights)
+    used = cloud.used
     marks = {
-        name: (MEANINGS["classification"][name], cloud.used[ranks[cloud.used] == rank])
+        name: (MEANINGS["classification"][name], used[ranks[used] == rank])
         for rank, name in enumerate(CATEGORIES)
     }
-    meaning = "predicted wrongly" + (", of those drawn" if cloud.note else "")
-    return replace(cloud, categories=marks | {"misclassified": (meaning, cloud.rows[wrong])})
+    wrong = used[sol.labels(_rows(sol, X, used)) != sol.classes[sol.data.y[used]]]
+    if inner_formulation(sol.formulation).states_prediction:
+        wrong = np.intersect1d(sol.categories.misclassified, used)
+    marks["misclassified"] = ("misclassified", wrong)
+    return replace(cloud, categories=marks).ringed(sol.support)
 
 
-def _draw_winners(canvas: Canvas, contests: Contests, scene: Scene, steps: int) -> None:
-    steps = min(steps, int((MOST_WORK / contests.signs.shape[1]) ** 0.5))
-    x, y, f = scene.window.sample(scene.f, steps)
-    f = f.reshape(steps**2, -1)
+def _draw_winners(
+    canvas: Canvas, contests: Contests, grid: Grid, margins: bool, votes: bool
+) -> None:
+    x, y, f = grid
+    ties = tie_depth(contests.signs, f) if votes else np.zeros(f.shape[:2])
+    steps, f = len(x), f.reshape(-1, f.shape[-1])
     scores = contests.scores(f).T
     for k, signs in enumerate(contests.signs):
         lead = (scores[k] - np.delete(scores, k, axis=0).max(axis=0)).reshape(steps, steps)
@@ -101,22 +136,31 @@ def _draw_winners(canvas: Canvas, contests: Contests, scene: Scene, steps: int) 
         # Votes jump, which would make a boundary a staircase. The margin is continuous, and has
         # the same sign except where no class wins all its contests.
         lead = np.where(lead * margin > 0, margin, lead) if contests.voting else lead
-        shade(canvas, (x, y, lead), 0, tint(colour(k), 0.06), "region")
-        shade(canvas, (x, y, margin), 1, tint(colour(k), 0.18), "safe")
-        draw_level(canvas, (x, y, lead), [0], BOUNDARY, "boundary")
-        draw_level(canvas, (x, y, margin), [1], EDGE, "margins")
+        shade(canvas, (x, y, lead), 0, tint(colour(k), 0.05 if margins else 0.14), "region")
+        draw_level(canvas, (x, y, np.where(ties > 0, np.nan, lead)), [0], BOUNDARY, "boundary")
+        if margins:
+            shade(canvas, (x, y, margin), 1, tint(colour(k), 0.14), "safe")
+            draw_level(canvas, (x, y, margin), [1], EDGE, "margins")
     canvas.key("boundary", **BOUNDARY)
-    canvas.key("margins", **EDGE)
+    if margins:
+        canvas.key("margins", **EDGE)
+    if ties.max() > 0:
+        draw_ties(canvas, (x, y, ties))
 
 
-def _strips(canvas: Canvas, sol: Any, cloud: Cloud, margins: Array, legend: bool) -> Axes:
+def _strips(
+    canvas: Canvas, sol: Any, cloud: Cloud, callouts: Callouts, margins: Array, legend: bool
+) -> Axes:
     """A row for each class. The axis names the classes, so the legend need not."""
     k, jitter = len(sol.classes), np.random.default_rng(0).uniform(-0.3, 0.3, len(margins))
-    cloud.draw(canvas, margins, sol.data.y[cloud.rows] + jitter, name_classes=False)
-    for at, label, style in ((0, "margin 0", BOUNDARY), (1, "the margin's edge", EDGE)):
-        canvas.line([at, at], [-1, k], label, **style)
-    canvas.ax.set_yticks(range(k), [plain(name) for name in sol.classes])
+    heights = sol.data.y[cloud.rows] + jitter
+    cloud.draw(canvas, margins, heights, name_classes=False)
+    canvas.line([0, 0], [-1, k], "margin 0", **BOUNDARY)
+    if cloud.categories:
+        canvas.line([1, 1], [-1, k], "the margin", **EDGE)
+    canvas.ax.set_yticks(range(k), [as_text(name) for name in sol.classes])
     Window(padded(np.r_[margins, 0, 1]), (k - 0.4, -0.6), False).apply(canvas.ax)
+    callouts.draw(canvas, cloud, margins, heights)
     return canvas.finish(
         summary(sol, cloud), "least margin against the other classes", "class", legend
     )

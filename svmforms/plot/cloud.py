@@ -3,19 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from svmforms.arrays import Array
 from svmforms.multiclass import MulticlassSolution
-from svmforms.plot.canvas import GREY, INK, Canvas, colour, described, marker, tint
+from svmforms.plot.canvas import GREY, INK, Canvas, Style, colour, described, marker
+from svmforms.plot.marks import legend_mark, mark, mark_size, ring
 from svmforms.solution import Solution
 from svmforms.solution.views import other_support
 
 MOST_SHOWN = 1000  # more points than this only hide each other
-CROWD = 300  # past this many points they fade, and go behind the lines
+BUSY = 60  # past this many points they go behind the lines
+CROWD = 300  # past this many points they fade
+MOST_KEPT = 300  # support vectors that are all drawn, however many the other points are
 MOST_SLACKS = 60  # more segments than this paint the margin over
 MOST_NUMBERED = 20  # whole numbers in y that are still taken for classes
 MOST_CLASSES = 110  # as many as there are pairs of a colour and a shape
@@ -59,6 +62,15 @@ def pulls(sol: Solution) -> Array:
     return sol.dual_coef * (sol.data.y if sol.data.task == "classification" else 1)
 
 
+def multipliers(sol: Solution) -> tuple[Array, str]:
+    """Each point's multiplier, and its name."""
+    if np.shape(sol.multipliers.get("alpha", ())) != (sol.data.N,):
+        return pulls(sol), "coefficient"
+    if "alpha_star" in sol.multipliers:
+        return sol.alpha_star - sol.alpha, "α* − α"
+    return sol.alpha, "α"
+
+
 def is_quantity(values: Array) -> bool:
     """Whether y's distinct values look like a regression's: fractions, or many numbers."""
     numeric = values.dtype.kind in "iuf" and len(values) > 2
@@ -78,7 +90,8 @@ def support_count(sol: Any) -> str:
 
 def summary(sol: Any, cloud: Cloud) -> str:
     """The title of a picture of a Solution's points."""
-    return f"{heading(sol)}\n{support_count(sol)}{cloud.note}"
+    count = f"\n{support_count(sol)}" if cloud.categories else ""  # only if they are ringed
+    return heading(sol) + count + cloud.note
 
 
 def thinned(rows: Array, most: int = MOST_SHOWN) -> Array:
@@ -90,16 +103,18 @@ def thinned(rows: Array, most: int = MOST_SHOWN) -> Array:
 
 @dataclass(frozen=True)
 class Cloud:
-    """Points by group, which sets colour and shape, and by category, which sets the outline.
+    """Points by group, which sets colour and shape, and by category, which sets the mark.
 
     Attributes
     ----------
     groups, names
         Each point's class as a number, and each class's legend entry.
     categories
-        For each outline in use, its legend entry and its rows.
+        For each mark in use, its legend entry and its rows.
     used, rows
         The rows with a positive weight, and those of them that are drawn.
+    support
+        The rows that are ringed, as support vectors.
     """
 
     groups: Array
@@ -107,10 +122,11 @@ class Cloud:
     categories: dict[str, tuple[str, Array]]
     used: Array
     rows: Array
+    support: Array = field(default_factory=lambda: np.empty(0, dtype=int))
 
     @classmethod
     def of(cls, sol: Solution) -> Cloud:
-        """A Solution's points. The few on the edge survive thinning, since they fix f."""
+        """A Solution's points."""
         used, names = np.flatnonzero(sol.data.weights), []
         groups = np.zeros(sol.data.N, dtype=int)
         if sol.data.task == "classification":
@@ -125,8 +141,10 @@ class Cloud:
             for name, meaning in sol.categories.meanings.items()
             if name != "degenerate"
         }
+        if "misclassified" in categories:
+            categories["misclassified"] = ("misclassified", categories["misclassified"][1])
         rows = np.union1d(thinned(used), thinned(categories["margin"][1], 100))
-        return cls(groups, names, categories, used, rows)
+        return cls(groups, names, categories, used, rows).ringed(sol.support)
 
     @classmethod
     def labelled(cls, groups: Array, names: Sequence[str], weights: Array | None = None) -> Cloud:
@@ -137,46 +155,80 @@ class Cloud:
             groups, names, {}, used, np.union1d(thinned(used), np.concatenate([used[:1], *rare]))
         )
 
+    def ringed(self, support: Array) -> Cloud:
+        """With these support vectors. If they are few they survive thinning, since they fix f."""
+        rows = np.union1d(self.rows, support) if len(support) <= MOST_KEPT else self.rows
+        return replace(self, rows=rows, support=support)
+
+    def bare(self) -> Cloud:
+        """The same points, marked by their classes alone."""
+        weights = np.isin(np.arange(len(self.groups)), self.used)
+        return self.labelled(self.groups, self.names, weights)
+
     @property
     def note(self) -> str:
-        """What a title must add if the points were thinned."""
-        return f"\n{len(self.rows):,} points are drawn" if len(self.rows) < len(self.used) else ""
+        """What a title must add if some points, or some support vectors, are not drawn."""
+        rings = np.isin(self.support, self.rows)
+        if len(self.rows) == len(self.used) and rings.all():
+            return ""
+        ringed = f", {rings.sum():,} of them ringed" if len(rings) else ""
+        return f"\n{len(self.rows):,} points are drawn{ringed}"
 
     def among(self, category: str) -> Array:
         """Which of the drawn rows are in a category."""
-        return np.isin(self.rows, self.categories.get(category, ("", []))[1])
+        return np.isin(self.rows, self._members(category))
+
+    def _members(self, category: str) -> Array:
+        return self.categories[category][1] if category in self.categories else self.rows[:0]
 
     def with_slacks(self, wanted: bool | None) -> Array:
         """Which of the drawn rows get their slack drawn. By default all do, if they are few."""
         violating = self.among("violating")
         return violating & (violating.sum() <= MOST_SLACKS if wanted is None else wanted)
 
-    def draw(self, canvas: Canvas, x: Array, y: Array, name_classes: bool = True) -> None:
-        """Draw ``rows`` at (x, y), and explain every mark in the legend."""
-        size, crowded = _size(canvas, len(self.rows)), len(self.rows) > CROWD
-        inside, violating = self.among("inside"), self.among("violating")
+    def draw(
+        self, canvas: Canvas, x: Array, y: Array, name_classes: bool = True, z: Array | None = None
+    ) -> None:
+        """Draw ``rows`` at (x, y), or on 3-D axes at (x, y, z), and explain every mark."""
+        inside, on_margin, violating = map(self.among, ("inside", "margin", "violating"))
+        ringed, place = np.isin(self.rows, self.support), np.array([x, y] + [z] * (z is not None))
+        size = mark_size(canvas, len(self.rows))
 
-        def put(which: Array, gid: str, style: dict[str, Any]) -> None:
-            if crowded and gid != "margin":
-                style |= {"alpha": 0.8, "zorder": 1.6 + style["zorder"] / 20}
+        def put(which: Array, gid: str, style: Style) -> None:
+            if len(self.rows) > BUSY:
+                style["zorder"] = 1.6 + style["zorder"] / 20
+            if len(self.rows) > CROWD and gid != "margin":
+                style["alpha"] = 0.8
             if which.any():
-                canvas.line(x[which], y[which], gid=gid, **style)
+                canvas.ax.plot(*place[:, which], gid=gid, **style)
 
         for k in range(max(len(self.names), 1)):
             own, shape, shade = self.groups[self.rows] == k, marker(k), colour(k)
-            put(own & inside, "inside", _style("inside", size, shape, shade))
-            put(own & violating, "violating", _style("violating", size, shape, shade))
-            put(own & ~inside & ~violating, "points", _style("solid", size, shape, shade))
+            put(own & inside, "inside", mark("inside", size, shape, shade))
+            put(own & violating, "violating", mark("violating", size, shape, shade))
+            put(own & ~inside & ~violating, "points", mark("solid", size, shape, shade))
+            put(own & on_margin, "margin", mark("margin", size, shape))
             if self.names and name_classes:
-                canvas.key(self.names[k], **_style("solid", 9, shape, shade))
-        put(self.among("misclassified"), "misclassified", _style("misclassified", size))
-        edge = self.among("margin")  # a few rings stay large in any crowd
-        put(edge, "margin", _style("margin", max(size, 0.7 * _size(canvas, edge.sum() * 4 + 1))))
+                canvas.key(self.names[k], **mark("solid", 9, shape, shade))
+        put(self.among("misclassified"), "misclassified", mark("misclassified", size))
+        put(ringed, "support", ring(size, ringed.sum(), self._ring_colour))
+        self._explain(canvas)
 
-        shade = GREY if self.names else colour(0)
+    @property
+    def _ring_colour(self) -> str:
+        """Without classes, colour is free to tell the rings from the black curve of f."""
+        return INK if self.names else colour(0)
+
+    def _explain(self, canvas: Canvas) -> None:
+        """The legend counts each point once, so a misclassified one leaves its other category."""
+        if len(self.support):
+            canvas.key("support vector", **ring(7.5, 1, self._ring_colour))
+        wrong = self._members("misclassified")
         for name, (meaning, rows) in self.categories.items():
-            if len(rows):
-                canvas.key(meaning, f" ({len(rows):,})", **_style(name, 7, "o", shade))
+            count = len(rows) - (0 if name == "misclassified" else np.isin(rows, wrong).sum())
+            detail = ",\nnot misclassified" * bool(count < len(rows)) + f" ({count:,})"
+            if count:
+                canvas.key(meaning, detail, **legend_mark(name, GREY if self.names else colour(0)))
 
 
 def signed_names(classes: Array | None) -> list[str]:
@@ -184,24 +236,6 @@ def signed_names(classes: Array | None) -> list[str]:
     if classes is None or classes.tolist() == [-1, 1]:
         return ["class −1", "class +1"]
     return [f"{classes[0]} (y = −1)", f"{classes[1]} (y = +1)"]
-
-
-def _size(canvas: Canvas, count: int) -> float:
-    """A marker's width in points, which shrinks as there are more of them."""
-    return float(np.clip(75 / count**0.43, 4.2, 9)) * (1 if canvas.own else 0.8)
-
-
-def _style(name: str, size: float, shape: str = "o", shade: str = INK) -> dict[str, Any]:
-    """Pale if safe, ringed on the edge, outlined past it, and crossed if wrong."""
-    base = {"linestyle": "none", "marker": shape, "ms": size, "mew": size / 7, "zorder": 3}
-    styles: dict[str, dict[str, Any]] = {
-        "solid": {"mfc": shade, "mec": shade},
-        "inside": {"mfc": tint(shade, 0.25), "mec": shade, "ms": 0.75 * size, "zorder": 2.5},
-        "violating": {"mfc": shade, "mec": INK},
-        "margin": {"marker": "o", "mfc": "none", "mec": INK, "ms": 1.9 * size, "zorder": 5},
-        "misclassified": {"marker": "x", "mec": INK, "ms": 1.6 * size, "zorder": 4},
-    }
-    return base | styles[name]
 
 
 def class_names(classes: Any) -> list[str]:

@@ -20,12 +20,17 @@ from svmforms.plot.canvas import Canvas
 Grid = tuple[Array, Array, Array]  # the lines x and y, and the values where they cross
 
 
+def curves_at(grid: Grid, levels: Sequence[float]) -> list[Array]:
+    """For each level that the values cross, the points of its curves, with NaN between curves."""
+    tracer: Any = contour_generator(*grid, line_type="ChunkCombinedNan")
+    return [curve for level in levels if (curve := tracer.lines(level)[0][0]) is not None]
+
+
 def draw_level(
     canvas: Canvas, grid: Grid, levels: Sequence[float], style: dict[str, Any], gid: str
 ) -> bool:
     """Draw the curves on which the values equal each level, and say whether there were any."""
-    tracer: Any = contour_generator(*grid, line_type="ChunkCombinedNan")
-    curves = [curve for level in levels if (curve := tracer.lines(level)[0][0]) is not None]
+    curves = curves_at(grid, levels)
     for curve in curves:
         canvas.path(curve, gid=gid, **style)
     return bool(curves)

@@ -53,6 +53,7 @@ def hulls(
     else:
         P, names = flat(data.X, data.columns)
     cloud = Cloud.labelled((data.y > 0) * 1, signed_names(data.classes))
+    cloud = cloud if w is None else cloud.ringed(np.flatnonzero(mixture))
     window, canvas = Window.around(P), Canvas(ax)
     cloud.draw(canvas, *P[cloud.rows].T)
 

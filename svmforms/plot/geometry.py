@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -11,16 +11,38 @@ from svmforms.arrays import Array
 from svmforms.data import column_names, read_labels, read_matrix, read_numbers
 from svmforms.errors import FINITE, require
 from svmforms.formulations.hard_margin import HardMargin
+from svmforms.plot.callouts import Callouts
 from svmforms.plot.canvas import BLUE, BOUNDARY, GREEN, GREY, INK, ORANGE, Canvas, Style, tint
 from svmforms.plot.cloud import Cloud, class_names, is_quantity, signed_names
 from svmforms.plot.contours import draw_level, shade
 from svmforms.plot.views import Window, flat
 
 
-def points(X: Any, y: Any = None, *, legend: bool = True, ax: Axes | None = None) -> Axes:
+def points(
+    X: Any,
+    y: Any = None,
+    *,
+    labels: Literal["rows"] | None = None,
+    highlight: Any = None,
+    legend: bool = True,
+    ax: Axes | None = None,
+) -> Axes:
     """The data alone, by class. More than two features are shown by their principal components.
 
     A y that has fractions, or over 20 values, is a regression's target, and is the vertical axis.
+
+    Parameters
+    ----------
+    X, y
+        The points, and their classes or targets if they have any.
+    labels
+        ``"rows"`` writes each point's row number beside it.
+    highlight
+        Rows to single out, or a dictionary from a legend entry to rows. They alone are labelled.
+    legend
+        Whether to explain the marks.
+    ax
+        The axes to draw on, in place of a new figure.
     """
     columns, X = column_names(X), read_matrix(X)
     y = np.zeros(X.shape[0]) if y is None else read_labels(y, X.shape[0])
@@ -31,12 +53,15 @@ def points(X: Any, y: Any = None, *, legend: bool = True, ax: Axes | None = None
     else:
         names = signed_names(classes) if len(classes) == 2 else class_names(classes)
         cloud = Cloud.labelled(groups, names)
+    callouts = Callouts.of(None, cloud, labels, highlight)
+    cloud = callouts.kept_in(cloud)
     P, axes = flat(X[cloud.rows], columns, 1 if quantity else 2)
     if quantity:
         P[:, 1], axes = y[cloud.rows], (axes[0], "y")
     canvas = Canvas(ax)
     cloud.draw(canvas, *P.T)
     Window.around(P, not quantity).apply(canvas.ax)
+    callouts.draw(canvas, cloud, *P.T)
     return canvas.finish(f"{len(y):,} points{cloud.note}", *axes, legend)
 
 

@@ -13,6 +13,7 @@ from svmforms.arrays import Array
 from svmforms.plot.canvas import add_legend, keys_of, plain
 from svmforms.plot.classifiers import boundary
 from svmforms.plot.cloud import task_of
+from svmforms.plot.lifting import lifted
 from svmforms.plot.regression import surface, tube
 
 # In inches: a panel's width, the room for its labels beside and below it, and a line of its title.
@@ -51,7 +52,7 @@ def panels(
     if not rows[0] or any(len(row) != len(rows[0]) for row in rows):
         raise ValueError("panels needs at least one solution, and as many in every row.")
     height, width = len(rows), len(rows[0])
-    axes = np.asarray(_new_axes(height, width, draw is surface) if ax is None else ax)
+    axes = np.asarray(_new_axes(height, width, draw in (surface, lifted)) if ax is None else ax)
     if axes.size != height * width:
         raise ValueError(f"There are {height * width} solutions, but ax holds {axes.size} axes.")
 
@@ -63,7 +64,7 @@ def panels(
     fullest_first = sorted(map(keys_of, axes.flat), key=len, reverse=True)
     by_label = {key.brief: key for keys in fullest_first for key, _ in keys}
     entries = [(key, label) for label, key in by_label.items()]
-    entries, figure, columns = entries * legend, axes.flat[0].figure, min(width, 4)
+    entries, figure, columns = entries * legend, axes.flat[0].figure, min(width + (width > 1), 4)
     if ax is None:
         _arrange(axes.reshape(height, width), -(-len(entries) // columns))
     if entries:

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
+from svmforms.errors import require
 from svmforms.kernels import RBF, as_kernel
 from svmforms.losses import EpsilonInsensitive, Huber, Loss, ResidualLoss, as_loss
 from svmforms.plot.canvas import BLUE, GREY, GUIDE, INK, ORANGE, Canvas, described, stroke, tint
@@ -17,6 +18,7 @@ from svmforms.plot.views import SUBSCRIPTS
 from svmforms.solution import Solution
 
 OUTPUTS = {"regression": "f(x)", "classification": "sign f(x)", "unlabelled": "inside?"}
+LEAST_TOP = 3.0  # of the losses' axis, which then shows the hinge from a margin of −2
 TWO_WIDTHS = (RBF(1.0), RBF(5.0))
 LOSS_SETS: dict[str, Any] = {
     "classification": ["hinge", "deviance", "square", "huberized"],
@@ -28,6 +30,7 @@ def losses(
     which: Any = "classification",
     *,
     span: tuple[float, float] = (-2.5, 2.5),
+    top: float | None = None,
     legend: bool = True,
     ax: Axes | None = None,
 ) -> Axes:
@@ -40,18 +43,34 @@ def losses(
         Each is a name, a member of ``svmforms.losses`` or a function of an array.
     span
         The range of the horizontal axis.
+    top
+        The largest loss in view. By default the steep losses leave the picture, so that they do
+        not flatten the others.
+    legend
+        Whether to explain the marks.
+    ax
+        The axes to draw on, in place of a new figure.
     """
     which = LOSS_SETS.get(which, which) if isinstance(which, str) else which
     named = _by_name(which, lambda loss: loss if callable(loss) else as_loss(loss, Loss))  # type: ignore[type-abstract]
     kinds = {isinstance(L, ResidualLoss) for L in named.values() if isinstance(L, Loss)}
     if len(kinds) > 1:
         raise ValueError("Losses of the margin and of the residual need a picture each.")
+    if top is not None:
+        require("top", top)
     canvas, x, regression = Canvas(ax), np.linspace(*span, 601), True in kinds
     if not regression:
-        step = {"color": GREY, "linewidth": 1.5, "drawstyle": "steps-post"}
+        step = {"color": GREY, "linewidth": 2.2, "drawstyle": "steps-post"}
         canvas.line(x, 1.0 * (x < 0), "misclassification", **step)
-    for k, (name, loss) in enumerate(named.items()):
-        canvas.line(x, loss(x), name, gid="loss", **stroke(k) | {"linewidth": 3})
+    curves = {name: loss(x) for name, loss in named.items()}
+    for k, (name, curve) in enumerate(curves.items()):
+        # Each is thinner than the last, so that losses which coincide both show.
+        canvas.line(x, curve, name, gid="loss", **stroke(k) | {"linewidth": max(5 - 0.7 * k, 2)})
+    peaks = [np.max(curve) for curve in curves.values()]
+    if top is None and peaks and max(peaks) > (enough := max(1.5 * min(peaks), LEAST_TOP)):
+        top = enough
+    if top is not None:
+        canvas.ax.set_ylim(min(0, *map(np.min, curves.values())) - 0.04 * top, top)
     canvas.ax.axvline(0, **GUIDE)
     canvas.ax.set_xlim(span)
     axis = "residual y − f(x)" if regression else "margin y·f(x)"

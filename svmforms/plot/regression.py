@@ -9,14 +9,15 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from svmforms.arrays import Array, dense
+from svmforms.plot.callouts import Callouts, Labels
 from svmforms.plot.canvas import (
     BLUE,
     BOUNDARY,
     EDGE,
-    INK,
     ORANGE,
     SLACK,
     Canvas,
+    require_solid,
     stroke,
     tint,
 )
@@ -29,6 +30,7 @@ from svmforms.plot.cloud import (
     support_count,
     thinned,
 )
+from svmforms.plot.marks import mark, ring
 from svmforms.plot.rules import scores_anywhere
 from svmforms.plot.scenes import Scene
 from svmforms.plot.views import Window, column_name, padded
@@ -43,6 +45,9 @@ def tube(
     truth: Callable[[Array], Any] | None = None,
     target: int = 0,
     slacks: bool | None = None,
+    labels: Labels = None,
+    highlight: Any = None,
+    plain: bool = False,
     legend: bool = True,
     ax: Axes | None = None,
 ) -> Axes:
@@ -53,6 +58,8 @@ def tube(
 
     Parameters
     ----------
+    sol
+        The solution of a regression.
     X
         The training points, if they were too many for the solution to keep.
     truth
@@ -61,6 +68,16 @@ def tube(
         Of several targets, the one to draw.
     slacks
         Join each point outside the tube to its edge. By default this is done if they are few.
+    labels
+        Write a number beside the points: ``"rows"`` or ``"alpha"``.
+    highlight
+        Rows to single out, or a dictionary from a legend entry to rows. They alone are labelled.
+    plain
+        Draw just the points and f.
+    legend
+        Whether to explain the marks.
+    ax
+        The axes to draw on, in place of a new figure.
     """
     require_solution(sol, "tube")
     if sol.data.task != "regression":
@@ -70,11 +87,15 @@ def tube(
         raise ValueError("A ranking without y has no tube. Use plot.boundary or plot.surface.")
     if target not in range(count := sol.data.y.size // sol.data.N):
         raise ValueError(f"target must be a column of y, from 0 to {count - 1}, not {target!r}.")
+    if plain and slacks:
+        raise ValueError("plain=True leaves out the tube, which slacks= needs.")
 
     def column(values: Array) -> Array:
         return values[:, target] if values.shape[1:] == (count,) else values
 
     cloud, own = Cloud.of(sol), sol.predicted is not None
+    callouts = Callouts.of(sol, cloud, labels, highlight)
+    cloud = callouts.kept_in(cloud.bare() if plain else cloud)
     y, f = column(sol.data.y)[cloud.rows], column(sol.fitted)[cloud.rows]
     X = training_points(sol, X) if sol.n_features == 1 else None
     if X is not None and scores_anywhere(sol, X, {}):
@@ -91,12 +112,12 @@ def tube(
             line, curve = x[order], column(sol.predicted)[cloud.rows][order]
 
     # The losses of pairs, or of several targets together, have no tube in y.
-    tubed = not own and sol.categories.task == "regression" and count == 1
-    canvas, level, style = Canvas(ax), sol.level * tubed, BOUNDARY | {"linewidth": 1.8}
+    tubed = not (own or plain) and sol.categories.task == "regression" and count == 1
+    canvas, level, style = Canvas(ax), sol.level * tubed, BOUNDARY.copy()
     style |= {"drawstyle": "steps-mid"} if sol.categories.task == "ranks" else {}
     canvas.line(line, curve, "prediction" if own else "f(x)", gid="f", zorder=2.8, **style)
     if level > 0:
-        canvas.ax.fill_between(line, curve - level, curve + level, color=tint(ORANGE, 0.25), lw=0)
+        canvas.ax.fill_between(line, curve - level, curve + level, color=tint(ORANGE, 0.22), lw=0)
         canvas.ax.plot(line, np.add.outer(curve, [-level, level]), gid="tube", **EDGE)
         canvas.key("tube", f", f ± {level:.3g}", **EDGE)
     if truth is not None:
@@ -106,6 +127,7 @@ def tube(
         chosen, edge = cloud.with_slacks(slacks), y - np.sign(y - f) * sol.slack[cloud.rows]
         canvas.segments(np.c_[x, y][chosen], np.c_[x, edge][chosen], "slack", **SLACK)
     canvas.ax.set_xlim(min(line[0], padded(x, 0.02)[0]), max(line[-1], padded(x, 0.02)[1]))
+    callouts.draw(canvas, cloud, x, y)
     return canvas.finish(
         summary(sol, cloud), name, "y" if count == 1 else f"target {target}", legend
     )
@@ -133,8 +155,7 @@ def surface(
     require_one_function(sol, "surface")
     if sol.n_features < 2 or sol.formulation.kernel.precomputed:
         raise ValueError("A surface needs two features. Use plot.tube or plot.boundary.")
-    if ax is not None and ax.name != "3d":
-        raise ValueError('A surface needs 3-D axes: figure.add_subplot(projection="3d").')
+    require_solid(ax, "A surface")
     X, cloud, data = training_points(sol, X), Cloud.of(sol), sol.data
     scene = Scene.sliced(sol.decision_function, X, cloud.rows, features, data.columns, data.weights)
     assert scene.cut is not None
@@ -145,11 +166,12 @@ def surface(
     mesh = {"color": tint(BLUE, 0.35), "edgecolor": BLUE, "linewidth": 0.2, "alpha": 0.75}
     canvas.ax.plot_surface(*np.meshgrid(x, y), f, **mesh)
     heights = (data.y if data.task == "regression" else sol.fitted)[support]
-    dots = {"linestyle": "none", "marker": "o", "ms": 4.5, "mfc": ORANGE, "mec": INK, "mew": 0.6}
-    canvas.ax.plot(*scene.cut.place(X[support]).T, heights, zorder=10, gid="support", **dots)
+    places = (*scene.cut.place(X[support]).T, heights)
+    canvas.ax.plot(*places, **mark("solid", 4.5, "o", ORANGE) | {"zorder": 10})
+    canvas.ax.plot(*places, gid="support", **ring(4.5, len(support)) | {"zorder": 10})
     canvas.key("f(x)", color=tint(BLUE, 0.45), linewidth=9)
     drawn = f" ({len(support)} drawn)" if len(support) < len(sol.support) else ""
-    canvas.key("support vectors", drawn, **dots)
+    canvas.key("support vector", drawn, **ring(7.5))
     canvas.ax.locator_params(nbins=4)
     title = f"{heading(sol)}\n{support_count(sol)}{scene.cut.caveat}"
     return canvas.finish(title, *scene.names, legend)

@@ -11,7 +11,7 @@ import numpy as np
 
 from svmforms.arrays import Array, Matrix, dense
 from svmforms.kernels import Linear
-from svmforms.plot.canvas import Canvas, stroke
+from svmforms.plot.canvas import HALO, Canvas, Style, stroke
 from svmforms.plot.contours import draw_level
 from svmforms.plot.views import (
     Slice,
@@ -113,8 +113,8 @@ class Scene:
             grid = self.window.sample(
                 self.cut.restrict(_as_function(other, columns)), grid_steps(0)
             )
-            style = stroke(k + 2)
-            draw_level(canvas, grid, [0], style, "other")
+            style: Style = stroke(k + 2) | {"linewidth": 2.8}
+            draw_level(canvas, grid, [0], style | {"path_effects": HALO, "zorder": 1.95}, "other")
             canvas.key(str(name), **style)
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from svmforms.arrays import Array
+from svmforms.plot.callouts import Callouts, Labels
 from svmforms.plot.canvas import EDGE, GREY, GUIDE, STAR, Canvas, stroke, tint
 from svmforms.plot.cloud import Cloud, heading, pulls, require_solution
 from svmforms.plot.views import padded
@@ -76,18 +77,42 @@ class Rows:
         return np.abs(self.alpha - np.clip(self.alpha, least, most)).max(axis=0)
 
 
-def kkt(sol: Solution, X: Any = None, *, legend: bool = True, ax: Axes | None = None) -> Axes:
+def kkt(
+    sol: Solution,
+    X: Any = None,
+    *,
+    labels: Labels = None,
+    highlight: Any = None,
+    legend: bool = True,
+    ax: Axes | None = None,
+) -> Axes:
     """Each α against its margin y·f(x), on the curve that complementary slackness allows.
 
     In regression it is α* − α against the residual. A point off the curve is a solver's error.
-    The curve is left out unless the formulation's dual is a box. For one that is not built in,
-    pass ``X`` if the solution has not kept it.
+    The curve is left out unless the formulation's dual is a box.
+
+    Parameters
+    ----------
+    sol
+        The solution of one problem.
+    X
+        The training points, if the formulation is not built in and the solution has not kept them.
+    labels
+        Write a number beside the points: ``"rows"`` or ``"alpha"``.
+    highlight
+        Rows to single out, or a dictionary from a legend entry to rows. They alone are labelled.
+    legend
+        Whether to explain the marks.
+    ax
+        The axes to draw on, in place of a new figure.
     """
     require_solution(sol, "kkt")
     sol.require_whole_score()
     if sol.data.y.ndim > 1:
         raise ValueError("plot.kkt draws one residual a point, but y has several. See sol.kkt().")
     cloud, rows, data = Cloud.of(sol), Rows.of(sol, X), sol.data
+    callouts = Callouts.of(sol, cloud, labels, highlight)
+    cloud = callouts.kept_in(cloud)
     regression, weights = data.task == "regression", data.weights[cloud.used]
     f = sol.fitted if rows is None and sol.fitted.shape == sol.f.shape else sol.f
     x = (data.y - f if regression else least_margins(data.y, f))[cloud.used]
@@ -116,6 +141,7 @@ def kkt(sol: Solution, X: Any = None, *, legend: bool = True, ax: Axes | None = 
     shown = np.searchsorted(cloud.used, cloud.rows)
     cloud.draw(canvas, x[shown], alpha[shown])
     canvas.ax.set(xlim=across, ylim=up)
+    callouts.draw(canvas, cloud, x[shown], alpha[shown])
     title = f"{heading(sol)}\nKKT conditions {'hold' if sol.kkt().ok else 'FAIL'}{cloud.note}"
     title += "" if rows else "\nno curve, as no dual over a box was found"
     return canvas.finish(title, axis, name, legend)

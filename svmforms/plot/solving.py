@@ -12,7 +12,7 @@ from svmforms.analysis.compare import Comparison
 from svmforms.arrays import EPS, Array
 from svmforms.certificate import relative_gap
 from svmforms.plot.canvas import EDGE, GREY, GUIDE, Canvas, colour, marker, stroke, tint
-from svmforms.plot.cloud import Cloud, heading, pulls, require_result, require_solution
+from svmforms.plot.cloud import Cloud, heading, multipliers, require_result, require_solution
 from svmforms.plot.views import Window, padded
 from svmforms.solution import Solution, least_margins
 
@@ -62,11 +62,7 @@ def _values(sol: Solution, what: str) -> tuple[Array, str]:
         return least_margins(sol.data.y, sol.fitted), "margin"
     if what == "f":
         return sol.fitted, "f(x)"
-    if np.shape(sol.multipliers.get("alpha", ())) != (sol.data.N,):
-        return pulls(sol), "coefficient"
-    if "alpha_star" in sol.multipliers:
-        return sol.alpha_star - sol.alpha, "α* − α"
-    return sol.alpha, "α"
+    return multipliers(sol)
 
 
 def _source(sol: Solution) -> str:

@@ -32,7 +32,10 @@ def test_curves_and_marks_follow_the_solution(form):
     for name in ("inside", "margin", "violating", "misclassified"):
         assert same_points(drawn(ax, name), X[getattr(sol.categories, name)])
     assert ax.get_aspect() == 1
-    assert f"violating the margin ({len(sol.categories.violating)})" in legend(ax)
+    wrong = len(sol.categories.misclassified)
+    assert f"misclassified ({wrong})" in legend(ax)
+    right = len(sol.categories.violating) - wrong
+    assert f"violating the margin,\nnot misclassified ({right})" in legend(ax)
 
 
 @settings(max_examples=10)
@@ -188,7 +191,8 @@ def test_large_data_are_thinned_and_may_be_passed_in(monkeypatch):
     assert 1000 <= len(dots(ax)) <= 1100
     assert f"{len(dots(ax)):,} points are drawn" in ax.get_title()
     assert same_points(drawn(ax, "margin"), points[sol.categories.margin])
-    assert f"violating the margin ({len(sol.categories.violating):,})" in legend(ax)
+    right = len(sol.categories.violating) - len(sol.categories.misclassified)
+    assert f"violating the margin,\nnot misclassified ({right:,})" in legend(ax)
     assert len(drawn(plot.kkt(sol), "allowed"))
 
 
