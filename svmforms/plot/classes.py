@@ -126,6 +126,7 @@ def _cloud(sol: Any, X: Matrix, ranks: Array) -> Cloud:
 def _draw_winners(
     canvas: Canvas, contests: Contests, grid: Grid, margins: bool, votes: bool
 ) -> None:
+    """Each class's region. If there are ``votes``, its boundary stops where they are tied."""
     x, y, f = grid
     ties = tie_depth(contests.signs, f) if votes else np.zeros(f.shape[:2])
     steps, f = len(x), f.reshape(-1, f.shape[-1])

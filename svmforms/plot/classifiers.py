@@ -199,8 +199,8 @@ def _draw_regions(canvas: Canvas, sol: Solution, scene: Scene, level: float, gra
     if graded:
         draw_grades(canvas, grid, scene.points, f, (below, above))
     else:
-        negative = [(-np.inf, tint(below, 0.13)), (-level, tint(below, 0.04))] * two_sided
-        for least, colour in [*negative, (0, tint(above, 0.05)), (level, tint(above, 0.15))]:
+        negative = [(-np.inf, tint(below, 0.15)), (-level, tint(below, 0.06))] * two_sided
+        for least, colour in [*negative, (0, tint(above, 0.07)), (level, tint(above, 0.17))]:
             shade(canvas, grid, least, colour, "region")
     if draw_level(canvas, grid, [0], BOUNDARY | {"path_effects": HALO}, "boundary"):
         canvas.key("boundary", f", {f} = 0", **BOUNDARY)

@@ -61,7 +61,7 @@ def hulls(
     for k, own in enumerate((data.y < 0, data.y > 0)):
         outline = _hull(P[own], np.ones(own.sum()))
         if nu is not None:
-            canvas.path(outline, color=colour(k), linewidth=1.2, linestyle=":")
+            canvas.path(outline, color=colour(k), linewidth=2, linestyle=":")
             outline = _hull(P[own], 2 * data.weights[own] / (nu * data.total_weight))
         canvas.ax.fill(*outline.T, color=colour(k), alpha=0.22, linewidth=0)
         style: Style = {"color": colour(k), "linewidth": 2.6, "linestyle": DASHES[k], "zorder": 4}
@@ -69,10 +69,10 @@ def hulls(
         canvas.path(outline, f"{kind} hull of y = {'−+'[k]}1", gid="hull", **style)
         ends.append(mixture[own] @ P[own] / mixture[own].sum())
     if nu is not None:
-        canvas.key("whole hulls", color=INK, linewidth=1.2, linestyle=":")
+        canvas.key("whole hulls", color=INK, linewidth=2, linestyle=":")
     if w is None:
         canvas.path(ends[0], "a point in both hulls", gid="witness", **STAR)
-        verdict = "overlap, so " + ("no hyperplane separates them" if nu is None else "w = 0")
+        verdict = "overlap,\nso " + ("no hyperplane separates them" if nu is None else "w = 0")
     else:
         between, middle = ends[1] - ends[0], np.mean(ends, axis=0)
         style = {"color": RED, "linewidth": 2.6, "marker": "D", "ms": 8, "mec": INK, "zorder": 6}

@@ -7,7 +7,7 @@ from matplotlib.colors import to_rgb
 
 from svmforms.plot.canvas import INK, Canvas, Style, tint
 
-FEW_RINGS = 30  # more than this are drawn faint and behind, or they would hide the points
+FEW_RINGS = 50  # more than this are drawn faint and behind, or they would hide the points
 
 
 def mark_size(canvas: Canvas, count: int) -> float:

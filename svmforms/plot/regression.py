@@ -127,6 +127,7 @@ def tube(
         chosen, edge = cloud.with_slacks(slacks), y - np.sign(y - f) * sol.slack[cloud.rows]
         canvas.segments(np.c_[x, y][chosen], np.c_[x, edge][chosen], "slack", **SLACK)
     canvas.ax.set_xlim(min(line[0], padded(x, 0.02)[0]), max(line[-1], padded(x, 0.02)[1]))
+    canvas.ax.set_ymargin(0.08)  # room for the rings
     callouts.draw(canvas, cloud, x, y)
     return canvas.finish(
         summary(sol, cloud), name, "y" if count == 1 else f"target {target}", legend
