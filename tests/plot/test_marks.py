@@ -101,13 +101,14 @@ def test_every_mark_stands_out_from_every_region():
     assert paper / max(map(luminance, edges)) > 3
 
 
-def test_labels_name_their_points_and_do_not_collide():
-    ax = plot.boundary(SOL, labels="rows")
-    assert written(ax) == {str(row): tuple(point) for row, point in enumerate(X)}
+@pytest.mark.parametrize("points", [X, np.repeat(X[:8], 3, axis=0)], ids=["apart", "copies"])
+def test_labels_name_their_points_and_do_not_collide(points):
+    ax = plot.boundary(sf.CSVC().solve(points, y[: len(points)]), labels="rows")
+    assert written(ax) == {str(row): tuple(point) for row, point in enumerate(points)}
     ax.figure.draw_without_rendering()
-    boxes = [Text.get_window_extent(text).padded(-2) for text in ax.texts]
+    boxes = [Text.get_window_extent(text) for text in ax.texts]
     assert not any(first.overlaps(second) for first, second in combinations(boxes, 2))
-    assert not any(box.count_contains(ax.transData.transform(X)) for box in boxes)
+    assert not any(box.count_contains(ax.transData.transform(points)) for box in boxes)
 
 
 def test_multipliers_worked_by_hand():
