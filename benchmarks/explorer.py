@@ -23,7 +23,7 @@ def _moves(explorer, formulations):
             started = time.perf_counter()
             slider.value *= factor
             yield time.perf_counter() - started
-            assert explorer.solution is not None, explorer.message.value
+            assert explorer.solution is not None, explorer.error
         slider.value /= 1.25 if label in ("NuSVC", "BudgetSVC") else 10
 
 

@@ -21,35 +21,35 @@ DECADES = 3  # a logarithmic slider reaches this far on each side of its first v
 class Choice:
     """A menu of values, such as kernels, with sliders for the parameters of the chosen one.
 
-    Each value keeps its own sliders, so going back to it finds them as they were left.
+    A value gets its sliders when it is first chosen, and keeps them whatever is offered later.
     """
 
     def __init__(self, title: str, changed: Callable[[], None], live: bool) -> None:
         self.menu = widgets.Dropdown(description=title)
-        self.box = widgets.VBox([self.menu])
+        self.box = widgets.HBox([self.menu])
         self._changed, self._live = changed, live
         self._values: Sequence[Any] = ()
-        self._sliders: list[dict[str, Any]] = []
+        self._ranges: Ranges = {}
+        self._sliders: dict[tuple[str, int], dict[str, Any]] = {}  # by entry of a menu
+        self._left_at: dict[Any, int] = {}  # by menu
         self.menu.observe(self._choose, "index")
 
     def offer(self, values: Sequence[Any], ranges: Ranges) -> None:
-        """Fill the menu without reporting a change. If it stays the same, so does the choice."""
-        for stale in (slider for own in self._sliders for slider in own.values()):
-            stale.close()
-        self._values = values
-        self._sliders = [dict(self._controls(value, ranges)) for value in values]
-        self.menu.unobserve(self._choose, "index")
-        options = tuple((_entry(value), k) for k, value in enumerate(values))
+        """Fill the menu without reporting a change. An earlier menu comes back as it was left."""
+        self._values, self._ranges = values, ranges
+        options = tuple((entry(value), k) for k, value in enumerate(values))
         if options != self.menu.options:
+            self._left_at[self.menu.options] = self.menu.index
+            self.menu.unobserve(self._choose, "index")
             self.menu.options = options
-            self.menu.index = 0
-        self.menu.observe(self._choose, "index")
-        self.box.children = [self.menu, *self.sliders.values()]
+            self.menu.index = self._left_at.get(options, 0)
+            self.menu.observe(self._choose, "index")
+        self._show_sliders()
 
     @property
     def sliders(self) -> dict[str, Any]:
         """The chosen value's sliders, by parameter."""
-        return self._sliders[self.menu.index]
+        return self._sliders[self.menu.options[self.menu.index]]
 
     @property
     def chosen(self) -> Any:
@@ -62,18 +62,23 @@ class Choice:
         return {name: slider.value for name, slider in self.sliders.items()}
 
     def _choose(self, _: Any) -> None:
-        self.box.children = [self.menu, *self.sliders.values()]
+        self._show_sliders()
         self._changed()
 
-    def _controls(self, value: Any, ranges: Ranges) -> Iterator[tuple[str, Any]]:
-        for name, number in _parameters(value):
-            control = _control(number, ranges.get(name.rpartition("__")[2]), self._live)
-            control.description = symbol(name)
-            control.observe(lambda _: self._changed(), "value")
-            yield name, control
+    def _show_sliders(self) -> None:
+        sliders = self._sliders.setdefault(self.menu.options[self.menu.index], {})
+        for name, number in _parameters(self.chosen):
+            linear = self._ranges.get(name.rpartition("__")[2])
+            if name not in sliders:
+                sliders[name] = _control(number, linear, self._live)
+                sliders[name].description = symbol(name)
+                sliders[name].observe(lambda _: self._changed(), "value")
+            elif linear:  # more points need a longer slider for B
+                sliders[name].max = max(sliders[name].max, linear[1])
+        self.box.children = [self.menu, *sliders.values()]
 
 
-def _entry(value: Any) -> str:
+def entry(value: Any) -> str:
     """A menu's name for a value, without the numbers that its sliders show."""
     text = re.sub(r"\w+ = (-?[\d.]+(e[-+]\d+)?|True|False)(, )?", "", described(value))
     return text.replace(", )", ")").replace("()", "")
@@ -91,7 +96,7 @@ def _parameters(value: Any, prefix: str = "") -> Iterator[tuple[str, Any]]:
 
 def _control(value: Any, linear: tuple[float, float, float] | None, live: bool) -> Any:
     if isinstance(value, bool):
-        return widgets.Checkbox(value)
+        return widgets.Checkbox(value, indent=False)
     shared = {"value": value, "continuous_update": live}
     if linear is None and value > 0:
         middle = np.log10(value)
