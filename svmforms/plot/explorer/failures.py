@@ -25,9 +25,8 @@ def explained(
         return "Stopped before there was a solution. Change any setting to solve again."
     if len(points.classes) > 1 and len(np.unique(points.labels)) == 1:
         return "All the points are in one class. Click a point to change its class."
-    edit = [
-        "drag the classes apart" if len(points.classes) else "move the points"
-    ] * points.editable
+    drag = "drag the classes apart" if len(points.classes) else "move the points"
+    edit = [drag] if points.editable else []
     other_models = [*_pick(formulation, "CSVC"), *_pick(kernel, "RBF"), *edit]
     controls = formulation.sliders | kernel.sliders
     sliders = {name.rpartition("__")[2]: control for name, control in controls.items()}

@@ -14,13 +14,7 @@ from svmforms.arrays import Array
 from svmforms.errors import NotSeparableError, ParameterRangeError
 from svmforms.formulations.nu_svc import NuSVC
 from svmforms.kernels import Linear
-from svmforms.plot.canvas import (
-    STAR,
-    Canvas,
-    add_legend,
-    keys_of,
-    plain,
-)
+from svmforms.plot.canvas import STAR, Canvas, add_legend, keys_of, plain
 from svmforms.plot.convex import hulls
 from svmforms.plot.explorer import sketches
 from svmforms.plot.explorer.points import Points
@@ -73,8 +67,8 @@ class Picture:
         window, canvas = self._clear(), Canvas(self.primal)
         linear = form is not None and form.kernel == Linear() and getattr(form, "intercept", False)
         witness = error.witness if isinstance(error, NotSeparableError) else None
-        reduced = type(form) is NuSVC and isinstance(error, ParameterRangeError)
-        reduced = reduced and form.nu <= error.valid_range.low  # type: ignore[attr-defined]
+        least = error.valid_range.low if isinstance(error, ParameterRangeError) else 0
+        reduced = type(form) is NuSVC and form.nu <= least  # then the reduced hulls overlap
         binary = len(np.unique(points.labels)) == 2
         if linear and binary and (witness or reduced):
             nu = form.nu if reduced else None
@@ -112,9 +106,8 @@ class Picture:
 
     def _clear(self) -> Window:
         """Empty both axes, and return the window that the primal had."""
-        window = Window(
-            self.primal.get_xlim(), self.primal.get_ylim(), self.primal.get_aspect() == 1
-        )
+        ax = self.primal
+        window = Window(ax.get_xlim(), ax.get_ylim(), ax.get_aspect() == 1)
         for ax in self.figure.axes:
             for artist in (*ax.lines, *ax.collections, *ax.patches, *ax.texts, *ax.images):
                 artist.remove()

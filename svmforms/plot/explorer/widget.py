@@ -67,9 +67,8 @@ class Explorer(widgets.VBox):
         self.formulation = Choice("formulation", self.redraw, self._live)
         self.kernel = Choice("kernel", self.redraw, self._live)
         self.new_class = widgets.Dropdown(description="new points").add_class("pen")
-        self.new_value = widgets.FloatText(description="new y", continuous_update=True).add_class(
-            "pen"
-        )
+        self.new_value = widgets.FloatText(description="new y", continuous_update=True)
+        self.new_value.add_class("pen")
         self.gestures = widgets.HTML().add_class("gestures")
         top = [self.toy] * (X is None) + [self.new_class, self.new_value, self.gestures]
         super().__init__([widgets.HBox(top), self.formulation.box, self.kernel.box, self.board])
@@ -165,8 +164,8 @@ class Explorer(widgets.VBox):
     def _offer_gestures(self) -> None:
         """Say what the pointer can do here, and show the controls that go with that."""
         points, editable = self._points, self._picture.places is not None
-        by_value = points.relabellable and points.quantity
-        by_class = points.relabellable and not points.quantity
+        by_value = editable and points.relabellable and points.quantity
+        by_class = editable and points.relabellable and not points.quantity
         gestures = {
             "<b>Drag</b> a point to move it.": True,
             "<b>Click</b> it to change its class.": by_class,
@@ -176,10 +175,8 @@ class Explorer(widgets.VBox):
         }
         possible = " ".join(text for text, on in gestures.items() if on)
         self.gestures.value = possible if editable else NO_EDITING
-        self.new_class.layout.display = (
-            None if editable and by_class and points.resizable else "none"
-        )
-        self.new_value.layout.display = None if editable and by_value else "none"
+        self.new_class.layout.display = None if by_class and points.resizable else "none"
+        self.new_value.layout.display = None if by_value else "none"
 
     def _edit(self, gesture: str, stamp: str, name: Any = None, at: Sequence[float] = ()) -> None:
         """Act on a message from the board."""
