@@ -121,7 +121,8 @@ class Picture:
         return window
 
     def _finish(self, points: Points, heights: Array, window: Window | None, *titles: str) -> None:
-        self.figure.suptitle(self.primal.get_title().replace("\n", "; "), y=0.99, fontsize=11)
+        heading = self.primal.get_title().replace(",\n", ", ").replace("\n", "; ")
+        self.figure.suptitle(heading, y=0.99, fontsize=11)
         self.primal.set_position(PRIMAL)
         for ax, title in zip(self.figure.axes, titles, strict=True):
             ax.set_title(title, y=1, fontsize=11, weight="bold")  # a given y saves measuring labels

@@ -112,4 +112,4 @@ def _groups(points: Points) -> tuple[Array, Array]:
 
 
 def _ring(canvas: Canvas, P: Array, sol: Any) -> None:
-    canvas.path(P[thinned(sol.support)], "support vectors", zorder=4, **RING)
+    canvas.path(P[thinned(sol.support)], "support vector", zorder=4, **RING)
