@@ -133,7 +133,7 @@ __all__ = [
 
 
 def __getattr__(name: str) -> ModuleType:
-    """``sf.plot`` and ``sf.estimators``, which load matplotlib and scikit-learn on first use."""
-    if name in ("plot", "estimators"):
+    """The parts that are loaded on first use, as two of them need matplotlib and scikit-learn."""
+    if name in ("plot", "estimators", "teaching"):
         return import_module(f"svmforms.{name}")
     raise AttributeError(f"module 'svmforms' has no attribute {name!r}")

@@ -21,7 +21,7 @@ MEANINGS = {
         "degenerate": "on the edge, with its multiplier at a bound",
     },
     "regression": {
-        "inside": "strictly inside the tube",
+        "inside": "inside the tube",
         "margin": "on the tube's edge",
         "violating": "outside the tube",
         "degenerate": "on the edge, with its multiplier at a bound",

@@ -65,7 +65,11 @@ def kkt_residuals(certificate: Certificate, signs: Array, tube: bool) -> Iterato
     rising = np.minimum((qp.hi - beta) / size, above)
     falling = np.minimum((beta - qp.lo) / size, below)
     positive = signs > 0
-    clear, past = ("inside the tube", "outside the tube") if tube else ("inside", "violating")
+    clear, past = (
+        ("inside the tube", "outside the tube")
+        if tube
+        else ("clear of the margin", "violating the margin")
+    )
     yield by_row(SLACKNESS, f"{clear} ⇒ α at its floor", either(positive, falling, rising))
     if not unbounded:
         yield by_row(SLACKNESS, f"{past} ⇒ α at its cap", either(positive, rising, falling))

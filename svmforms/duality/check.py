@@ -13,10 +13,9 @@ import numpy as np
 
 from svmforms.arrays import Array
 from svmforms.display import Table, Tabular
-from svmforms.duality.derive import require_formulation
 from svmforms.duality.problems import Problem, problems
 from svmforms.errors import Interval, require
-from svmforms.formulations.base import Formulation
+from svmforms.formulations.base import Formulation, require_formulation
 from svmforms.internals.of_cvxpy import kind_of
 from svmforms.runtime.threads import own_threads
 from svmforms.statement.admission import admitted

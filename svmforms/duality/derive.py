@@ -10,7 +10,7 @@ from typing import Any
 import cvxpy as cp
 
 from svmforms.arrays import Named
-from svmforms.formulations.base import Formulation
+from svmforms.formulations.base import Formulation, require_formulation
 from svmforms.lagrangian import DerivedDual, Notation, stand_ins
 from svmforms.lagrangian.notation import words
 from svmforms.lagrangian.pages import Layout, Page, Section
@@ -115,9 +115,3 @@ def derive_dual(
         Page(page(lambda writer: [kkt(derived, writer)]), notation),
         solvable,
     )
-
-
-def require_formulation(form: Any, caller: str) -> None:
-    """Raise unless ``form`` is an instance of a formulation."""
-    if not isinstance(form, Formulation):
-        raise TypeError(f"{caller} needs a formulation such as CSVC(C=1.0), but got {form!r}.")

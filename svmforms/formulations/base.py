@@ -335,3 +335,9 @@ def _drop_stale(cls: type) -> None:
         stands_before = cls.__mro__.index(writers[0]) <= cls.__mro__.index(author)
         if not (stands_before and known_to_it in (author, root)) and len(writers) > 1:
             setattr(cls, name, vars(writers[-1])[name])
+
+
+def require_formulation(form: Any, caller: str) -> None:
+    """Raise unless ``form`` is an instance of a formulation."""
+    if not isinstance(form, Formulation):
+        raise TypeError(f"{caller} needs a formulation such as CSVC(C=1.0), but got {form!r}.")

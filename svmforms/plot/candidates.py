@@ -16,8 +16,9 @@ from svmforms.plot.cloud import thinned
 from svmforms.plot.overlays import Overlay, has_one_f
 from svmforms.route import Route
 from svmforms.solution import Solution
-from svmforms.solving.check import Candidate, _Checker, _read_multiplier, read_function
 from svmforms.solving.job import Job
+from svmforms.solving.marking.candidate import read_candidate
+from svmforms.solving.marking.checker import Checker
 from svmforms.solving.results import solution_of
 
 MOST_NAMED = 8  # failing rows whose numbers are written beside them
@@ -114,10 +115,9 @@ def candidate(
 
 def _as_solution(job: Job, w: Any, b: Any, multipliers: Mapping[str, Any]) -> Solution:
     """The candidate as ``check`` completes it."""
-    given = {n: _read_multiplier(job, n, v)[0] for n, v in multipliers.items()}
-    own = Candidate(*read_function(job, w, b), job.statement.program.scattered(given))
+    own, strays = read_candidate(job, w, b, multipliers)
     with np.errstate(all="ignore"):
-        answer = _Checker(job, own, 0.0, ())._answer(own)
+        answer = Checker(job, own, 0.0, strays).answer(own)
         return solution_of(answer, Route("both", "none", "a candidate"), False)
 
 

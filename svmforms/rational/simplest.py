@@ -22,7 +22,7 @@ MOST_PIVOTS = 3000  # that are tried from corners. A problem on paper has far fe
 
 
 def simplest(problem: ExactProblem, point: Candidate) -> tuple[Candidate, bool]:
-    """The optimum with the fewest non-zero α, then the least denominators; and if there are others."""
+    """The optimum with the fewest non-zero α, then the least denominators; and if it has rivals."""
     p, upper = problem, point.C * problem.upper
     rows = np.flatnonzero((p.shortfall(point) == 0) & (p.lower < upper) & (p.ridge == 0))
     pulls = (p.basis[rows].T if p.l1 else p.basis[np.ix_(rows, rows)]) * p.signs[rows]

@@ -97,10 +97,10 @@ def exercise(
             cores.remove(simplest := min(cores))
             found = _solved(form, *_filled(simplest[2], rng, n_points, degenerate))
             usable = found and _is_instructive(found, degenerate) and n_points == found.data.N
-            if found and usable and _denominator(found) <= simplest[0]:
-                if not (answer := found.exact()).several_alphas:
-                    X, y = (frozen(part.astype(int)) for part in (found.data.X, found.data.y))
-                    return Exercise(form, X, y, answer)
+            answer = found and usable and _denominator(found) <= simplest[0] and found.exact()
+            if answer and not answer.several_alphas:
+                X, y = (frozen(part.astype(int)) for part in (answer.data.X, answer.data.y))
+                return Exercise(form, X, y, answer)
     raise ValueError(
         f"None of {DRAWS} problems for {form!r} has a unique answer with denominators up to "
         f"{LARGEST}. Try rounder parameters such as C = 1, a lower degree or n_features=1."
@@ -108,7 +108,7 @@ def exercise(
 
 
 def _require_whole(label: str, value: Any, least: int, most: float) -> None:
-    if not (isinstance(value, Integral) and least <= value <= most):
+    if not (isinstance(value, Integral) and least <= int(value) <= most):
         span = f"from {least} to {most}" if most < math.inf else f"of at least {least}"
         raise ValueError(f"{label} must be a whole number {span}, but it is {value!r}.")
 

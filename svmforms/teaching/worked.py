@@ -35,7 +35,7 @@ MOST_POINTS, MOST_FEATURES = 20, 10
 WRITTEN_OUT = 8  # points up to which the dual's every term is shown
 COLUMNS = 7  # of the Gram matrix, side by side
 B, RHO, W, TWO = name("b"), name("rho"), name("w"), figure(2)
-NORM2 = raised(norm(W), TWO)
+NORM2 = norm(W, "²", "^2")
 
 
 def worked(form: Formulation, X: Any, y: Any, sample_weight: Any = None, **extra: Any) -> Worked:
@@ -74,7 +74,7 @@ def _at(symbol: Math, row: int) -> Math:
 
 
 class Worked(Sheet):
-    """What ``worked`` returns. Its ``answer`` is the ``ExactSolution``, or else the ``Solution``."""
+    """A worked solution. Its ``answer`` is the ``ExactSolution``, or else the ``Solution``."""
 
     def __init__(self, working: Working) -> None:
         self._working, self.answer = working, working.answer
@@ -91,7 +91,7 @@ class Worked(Sheet):
     def _sections(self) -> list[Section]:
         work = self._working
         title = f"{work.solution.formulation!r}" + f", to {DIGITS} digits" * (not work.exact)
-        X = [[]] * self._N if work.solution.formulation.kernel.precomputed else work.X
+        X = work.X[:, : 0 if work.solution.formulation.kernel.precomputed else None]
         return [
             data_table(words(title), work.rows, X, work.y),
             *self._gram(),
@@ -157,7 +157,7 @@ class Worked(Sheet):
         p = self._problem
         return [(p.signs, p.balance)] * p.free_b + [(p.signs**2, p.total)] * (p.total is not None)
 
-    def _bounds(self, k: int, symbol: Math) -> Math:
+    def _bounds(self, k: Any, symbol: Math) -> Math:
         lower, upper = self._problem.lower[k], self._problem.upper[k]
         if math.isinf(lower) and math.isinf(upper):
             return sentence(symbol, " has no bounds")

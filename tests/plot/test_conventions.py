@@ -37,12 +37,17 @@ def test_every_function_draws_on_the_given_axes_and_touches_nothing_else():
     calls |= {"c_path": (path,), "coefficients": (path,), "hyperplane": ([1, 2],)}
     calls |= {"grid": (tuning,), "validation": (tuning,)}
     calls |= {"comparison": (sf.compare(sf.CSVC(), X, y, solvers=[]),)}
-    assert set(calls) == set(plot.__all__) - {"panels", "explore"}
+    calls |= {
+        "lifted": (sf.CSVC().solve(np.c_[X, X[:, 0] ** 2], y),),
+        "candidate": (sf.CSVC(), X, y),
+    }
+    assert set(calls) == set(plot.__all__) - {"panels", "smo_step", "price", "explore"}
     style = dict(mpl.rcParams)
     for name, arguments in calls.items():
-        ax = Figure().add_subplot(projection="3d" if name == "surface" else None)
+        ax = Figure().add_subplot(projection="3d" if name in ("surface", "lifted") else None)
         function = getattr(plot, name)
         bare = {"legend": False} if "legend" in inspect.signature(function).parameters else {}
+        bare |= {"w": [1, 1]} if name == "candidate" else {}
         assert function(*arguments, ax=ax, **bare) is ax
         assert ax.has_data()
         assert ax.get_legend() is None

@@ -52,6 +52,7 @@ class Checker:
         return search.optimum(self.job, self.cone)
 
     def answer(self, candidate: Candidate) -> Answer:
+        """The candidate with the rest filled in."""
         w, b, given = candidate
         variables = {name: value for name, value in {"w": w, "b": b}.items() if value is not None}
         if not self.boxed:
