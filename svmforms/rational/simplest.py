@@ -1,7 +1,8 @@
 """The simplest of many optimal α.
 
 They form a polytope: the rows on the margin can move within their bounds, as long as some linear
-equations hold. Its corners are visited by the simplex method's pivots, the simplest first.
+equations hold. Its corners are visited by the simplex method's pivots, the simplest first. Their
+mean is a candidate too, since it is the symmetric answer.
 """
 
 from __future__ import annotations
@@ -30,9 +31,11 @@ def simplest(problem: ExactProblem, point: Candidate) -> tuple[Candidate, bool]:
     equations = np.vstack([pulls, *sums])
     if not len(rows) or np.linalg.matrix_rank(equations.astype(float)) == len(rows):
         return point, False
-    found = set(_corners(point.alpha[rows], p.lower[rows], upper[rows], *_reduced(equations)))
+    found = dict(_visit(point.alpha[rows], p.lower[rows], upper[rows], *_reduced(equations)))
+    corners = [at for at, is_corner in found.items() if is_corner]
+    middle = np.array(corners, dtype=object).sum(axis=0) / Fraction(len(corners))
     alpha = point.alpha.copy()
-    alpha[rows] = min(found, key=_complexity)
+    alpha[rows] = min([*corners, middle], key=_complexity)
     return point._replace(alpha=alpha), len(found) > 1
 
 
@@ -60,18 +63,18 @@ def _reduced(table: Array) -> tuple[Array, tuple[int, ...]]:
     return table[list(solved)], tuple(solved.values())
 
 
-def _corners(
+def _visit(
     alpha: Array, lower: Array, upper: Array, table: Array, basis: tuple[int, ...]
-) -> Iterator[tuple[Any, ...]]:
-    """The points on the way from α to a corner, and from there to the others."""
+) -> Iterator[tuple[tuple[Any, ...], bool]]:
+    """The points on the way from α to a corner, and then the other corners, marked as such."""
     queue: list[Any] = [((), 0, tuple(alpha), basis, table, None)]
     seen, tried, order = {(tuple(alpha), frozenset(basis))}, 0, count(1)
     while queue and tried < MOST_PIVOTS:
         *_, at, basis, table, pivot = heapq.heappop(queue)
         table = table if pivot is None else _pivoted(table, *pivot)
-        yield at
         others = [j for j in range(len(at)) if j not in basis]
         loose = [j for j in others if lower[j] < at[j] < upper[j]]
+        yield at, not loose
         for j in loose[:1] or others:
             tried += not loose
             for sign in 1, -1:
@@ -80,7 +83,7 @@ def _corners(
                 rooms = {i: ((upper if d > 0 else lower)[i] - at[i]) / d for i, d in step.items()}
                 length = min(rooms.values())
                 if length == math.inf:  # no bound stops it, so any length shows another optimum
-                    yield tuple(a + step.get(i, 0) for i, a in enumerate(at))
+                    yield tuple(a + step.get(i, 0) for i, a in enumerate(at)), False
                     continue
                 moved = tuple(a + length * step[i] if i in step else a for i, a in enumerate(at))
                 for i in (i for i in rooms if rooms[i] == length):

@@ -29,6 +29,7 @@ from svmforms.teaching.worked import MOST_POINTS, Worked, worked
 
 DRAWS = 600  # before it gives up
 SMALL, PATIENCE = 12, 40  # the denominator to aim for, and the draws after which it doubles
+IDLE = 50  # the denominator that is as bad as a soft margin with no slack
 LARGEST = 1000  # denominator that is ever accepted
 MOST_FEATURES = 3
 
@@ -68,7 +69,7 @@ def exercise(
 ) -> Exercise:
     """A problem with whole coordinates, and with unique w, b and α in small fractions.
 
-    With a soft margin or a tube, some point violates it.
+    Some point violates a soft margin or a tube, unless C is too large for that in small fractions.
 
     Parameters
     ----------
@@ -81,7 +82,7 @@ def exercise(
     n_features
         From 1 to 3. By default it is 2, and 1 in regression.
     degenerate
-        Whether one point lies on the margin with its multiplier at a bound. By default none does.
+        Whether some point lies on the margin with its multiplier at a bound. By default none does.
     """
     require_formulation(form, "exercise")
     if form.task not in ("classification", "regression") or form.kernel.precomputed:
@@ -91,14 +92,11 @@ def exercise(
     _require_whole("n_points", n_points, 4, MOST_POINTS)
     _require_whole("n_features", n, 1, MOST_FEATURES)
     rng, cores = np.random.default_rng(seed), []
-    for draw, core in enumerate(_cores(form, rng, n_points - degenerate, n)):
-        cores += [(_denominator(core), draw, core)] if core else []
+    for draw, core in enumerate(_cores(form, rng, n_points, n, degenerate)):
+        cores += [(_rank(core), draw, core)] if core else []
         while cores and min(cores)[0] <= min(SMALL * 2 ** (draw / PATIENCE), LARGEST):
             cores.remove(simplest := min(cores))
-            found = _solved(form, *_filled(simplest[2], rng, n_points, degenerate))
-            usable = found and _is_instructive(found, degenerate) and n_points == found.data.N
-            answer = found and usable and _denominator(found) <= simplest[0] and found.exact()
-            if answer and not answer.several_alphas:
+            if answer := _completed(simplest[2], rng, n_points, degenerate):
                 X, y = (frozen(part.astype(int)) for part in (answer.data.X, answer.data.y))
                 return Exercise(form, X, y, answer)
     raise ValueError(
@@ -120,19 +118,23 @@ def _solved(form: Formulation, X: Array, y: Array) -> Solution | None:
         return None
 
 
-def _cores(form: Formulation, rng: Any, most: int, n: int) -> Iterator[Solution | None]:
+def _cores(
+    form: Formulation, rng: Any, most: int, n: int, degenerate: bool
+) -> Iterator[Solution | None]:
     """The solutions on a few distinct points, with None for each that teaches nothing."""
     tested = False
     for draw in range(DRAWS):
-        N = min(rng.integers(3, 5), most)
-        # Later draws spread wider, as a small C needs if any multiplier is to stay below it.
-        reach = (3 if form.kernel.explicit or n == 1 else 1) + rng.integers(2 + draw // PATIENCE)
-        X = rng.permutation(_grid(-reach, reach, n))[:N]
+        # Later draws spread wider, as a small C needs if any multiplier is to stay below it. They
+        # also have more points, since none can be added where the costs depend on N.
+        bold = draw // PATIENCE
+        reach = (3 if form.kernel.explicit or n == 1 else 1) + rng.integers(2 + bold)
+        X = rng.permutation(_grid(-reach, reach, n))[: min(rng.integers(3, 5 + bold), most)]
+        N = len(X)
         y = rng.permutation([-1, 1, *rng.choice([-1, 1], N - 2)])
         core = _solved(form, X, rng.integers(-3, 6, N) if form.task == "regression" else y)
         if core and not tested:
             tested = bool(core.exact())  # which says why, if this formulation has no fractions
-        yield core if core and _is_instructive(core, False) else None
+        yield core if core and _is_instructive(core, degenerate) else None
 
 
 def _grid(low: Any, high: Any, n: int) -> Array:
@@ -142,11 +144,18 @@ def _grid(low: Any, high: Any, n: int) -> Array:
 
 
 def _is_instructive(solution: Solution, degenerate: bool) -> bool:
-    """Whether b is unique, f is not constant, and a margin that may be violated is."""
-    categories, (low, high) = solution.categories, solution.b_interval
-    violated = len(categories.violating) or isinstance(solution.formulation, HardMargin)
-    varies = np.ptp(solution.fitted) > 1e-6
-    return bool(low == high and varies and violated and len(categories.degenerate) == degenerate)
+    """Whether b is unique, f varies, and no point is degenerate that shouldn't be."""
+    low, high = solution.b_interval
+    # Two support vectors are too easy, but a third may leave no room for α to be unique.
+    cramped = degenerate or (solution.formulation.kernel.explicit and solution.n_features == 1)
+    varies = np.ptp(solution.fitted) > 1e-6 and len(solution.support) >= (2 if cramped else 3)
+    return bool(low == high and varies and (degenerate or not len(solution.categories.degenerate)))
+
+
+def _rank(core: Solution) -> float:
+    """Its denominator. A soft margin that nothing violates is taken only if there is no better."""
+    idle = not (len(core.categories.violating) or isinstance(core.formulation, HardMargin))
+    return max(_denominator(core), IDLE * idle)
 
 
 def _denominator(solution: Solution) -> float:
@@ -155,6 +164,17 @@ def _denominator(solution: Solution) -> float:
     near = [Fraction(value).limit_denominator(LARGEST) for value in values]
     exactly = np.allclose(np.array(near, dtype=float), values, 0, 1e-10)
     return max(each.denominator for each in near) if exactly else math.inf
+
+
+def _completed(core: Solution, rng: Any, N: int, degenerate: bool) -> ExactSolution | None:
+    """The answer with N points, if it is unique and as simple as the core's."""
+    found = _solved(core.formulation, *_filled(core, rng, N, degenerate))
+    if not (found and _is_instructive(found, degenerate)) or _denominator(found) > _denominator(
+        core
+    ):
+        return None
+    answer, asked = found.exact(), (found.data.N, len(found.categories.degenerate) > 0)
+    return answer if asked == (N, degenerate) and not answer.several_alphas else None
 
 
 def _filled(core: Solution, rng: Any, N: int, degenerate: bool) -> tuple[Array, Array]:
@@ -170,6 +190,8 @@ def _filled(core: Solution, rng: Any, N: int, degenerate: bool) -> tuple[Array, 
     else:
         labels, room = np.sign(f), np.abs(f) - core.level
     on, clear = np.flatnonzero(np.abs(room) < 1e-9), np.flatnonzero(room > 1e-9)
-    chosen = np.r_[on[: int(degenerate)], clear][: N - len(y)]
+    chosen = np.r_[on[: int(degenerate and not len(core.categories.degenerate))], clear][
+        : N - len(y)
+    ]
     order = rng.permutation(len(y) + len(chosen))
     return np.r_[X, others[chosen]][order], np.r_[y, labels[chosen]][order]

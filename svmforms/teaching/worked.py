@@ -11,7 +11,9 @@ import numpy as np
 
 from svmforms.arrays import Array
 from svmforms.formulations.base import Formulation, require_formulation
+from svmforms.lagrangian.breaking import points
 from svmforms.lagrangian.notation import (
+    ATOM,
     NOTHING,
     Math,
     call,
@@ -27,13 +29,12 @@ from svmforms.lagrangian.notation import (
     sentence,
     words,
 )
-from svmforms.lagrangian.pages import Row, Section
+from svmforms.lagrangian.pages import QUAD, TEXT_WIDTH, Row, Section
 from svmforms.teaching.sheets import Sheet, data_table
 from svmforms.teaching.working import DIGITS, Working, combination, figure, vector
 
 MOST_POINTS, MOST_FEATURES = 20, 10
 WRITTEN_OUT = 8  # points up to which the dual's every term is shown
-COLUMNS = 7  # of the Gram matrix, side by side
 B, RHO, W, TWO = name("b"), name("rho"), name("w"), figure(2)
 NORM2 = norm(W, "²", "^2")
 
@@ -106,12 +107,13 @@ class Worked(Sheet):
     def _gram(self) -> Iterator[Section]:
         K, rows = self._problem.basis[: self._N, : self._N], self._working.rows.tolist()
         entry = Math("Kᵢⱼ = K(xᵢ, xⱼ)", "K_{ij} = K(x_i, x_j)")
-        for first in range(0, self._N, COLUMNS):
-            some = slice(first, first + COLUMNS)
-            table = [(NOTHING, *(_at(name("x"), row) for row in rows[some]))]
-            for row, line in zip(rows, K, strict=True):
-                entries = (figure(value, np.abs(K).max()) for value in line[some])
-                table.append((_at(name("x"), row), *entries))
+        labels, size = [_at(name("x"), row) for row in rows], np.abs(K).max()
+        cells = [labels, *([figure(value, size) for value in line] for line in K)]
+        widest = max(points(cell.tex) for line in cells for cell in line)
+        columns = max(1, int((TEXT_WIDTH - 4 * QUAD) // (widest + QUAD)))
+        for first in range(0, self._N, columns):
+            lines = zip([NOTHING, *labels], cells, strict=True)
+            table = [(label, *line[first : first + columns]) for label, line in lines]
             heading = sentence("1. The Gram matrix, ", entry)
             yield Section(words("and its next columns") if first else heading, table)
 
@@ -222,8 +224,8 @@ class Worked(Sheet):
             if terms := getattr(work.exact, "coefficients", None):
                 rows.append(_equal(f, combination((k, _monomial(e)) for e, k in terms.items())))
         else:
-            points = [vector(x).at(4) for x in features]
-            rows = [_equal(W, combination(zip(coef, points, strict=True)), vector(answer.w))]
+            vectors = [vector(x).at(ATOM) for x in features]
+            rows = [_equal(W, combination(zip(coef, vectors, strict=True)), vector(answer.w))]
         rows.append(_equal(NORM2, figure(norm2, np.abs(coef) @ np.abs(answer.fitted[work.rows]))))
         if self._tube:
             rows.append(sentence("The tube's width is ", figure(2 * answer.level), "."))
