@@ -42,7 +42,9 @@ def public_names(module):
     return {name for name in names if not isinstance(getattr(module, name), types.ModuleType)}
 
 
-@pytest.mark.parametrize("part", ["", "losses", "datasets", "estimators", "zoo", "plot"])
+@pytest.mark.parametrize(
+    "part", ["", "losses", "datasets", "estimators", "zoo", "plot", "teaching"]
+)
 def test_the_api_page_has_every_public_name_and_no_other(part):
     top, *sections = (ROOT / "docs/api.md").read_text(encoding="utf-8").split("\n## svmforms.")
     text = next(s for s in sections if s.startswith(part)) if part else top

@@ -80,14 +80,15 @@ def exercise(
     n_points
         From 4 to 20. Only a few of them are support vectors.
     n_features
-        From 1 to 3. By default it is 2, and 1 in regression.
+        From 1 to 3. By default it is 2, or 1 in a regression that is not degenerate.
     degenerate
         Whether some point lies on the margin with its multiplier at a bound. By default none does.
     """
     require_formulation(form, "exercise")
     if form.task not in ("classification", "regression") or form.kernel.precomputed:
         raise ValueError(f"An exercise needs two classes or one target, and points: not {form!r}.")
-    n = (1 if form.task == "regression" else 2) if n_features is None else n_features
+    usual = 1 if form.task == "regression" and not degenerate else 2
+    n = usual if n_features is None else n_features
     _require_whole("seed", seed, 0, math.inf)
     _require_whole("n_points", n_points, 4, MOST_POINTS)
     _require_whole("n_features", n, 1, MOST_FEATURES)
@@ -101,7 +102,7 @@ def exercise(
                 return Exercise(form, X, y, answer)
     raise ValueError(
         f"None of {DRAWS} problems for {form!r} has a unique answer with denominators up to "
-        f"{LARGEST}. Try rounder parameters such as C = 1, a lower degree or n_features=1."
+        f"{LARGEST}. Try rounder parameters such as C = 1, a lower degree, or other n_features."
     )
 
 

@@ -35,6 +35,7 @@ from svmforms.teaching.working import DIGITS, Working, combination, figure, vect
 
 MOST_POINTS, MOST_FEATURES = 20, 10
 WRITTEN_OUT = 8  # points up to which the dual's every term is shown
+IN_A_LINE = 3
 B, RHO, W, TWO = name("b"), name("rho"), name("w"), figure(2)
 NORM2 = norm(W, "²", "^2")
 
@@ -65,6 +66,12 @@ def worked(form: Formulation, X: Any, y: Any, sample_weight: Any = None, **extra
 
 def _equal(*sides: Math) -> Math:
     return reduce(lambda left, right: relation(left, "=", right), sides)
+
+
+def _listed(label: str, items: list[Math]) -> list[Row]:
+    """A few items to a line, so that none is broken."""
+    starts = range(0, len(items), IN_A_LINE)
+    return [(words("" if k else label), commas(items[k : k + IN_A_LINE])) for k in starts]
 
 
 def _at(symbol: Math, row: int) -> Math:
@@ -135,7 +142,7 @@ class Worked(Sheet):
         if p.blocks > 1 or self._tube:
             own, signs = [_at(name("c"), row) for row in self._working.rows], p.signs**2
             general = "cᵢcⱼ", "c_i c_j"
-            rows = [(words("where"), commas(list(map(_equal, own, self._pulls()))))]
+            rows = _listed("where", list(map(_equal, own, self._pulls())))
         quadratic = Math(f"Σᵢⱼ {general[0]}Kᵢⱼ", rf"\sum_{{i,j}} {general[1]} K_{{ij}}")
         if N <= WRITTEN_OUT:
             Q = p.basis * np.outer(signs, signs)
@@ -166,15 +173,14 @@ class Worked(Sheet):
         shown = symbol if math.isinf(lower) else relation(figure(lower), "≤", symbol)
         return shown if math.isinf(upper) else relation(shown, "≤", figure(upper))
 
-    def _values(self, rows: Any) -> Math:
-        return commas([_equal(self._names[k], figure(self._alpha[k])) for k in rows])
+    def _values(self, rows: Any) -> list[Math]:
+        return [_equal(self._names[k], figure(self._alpha[k])) for k in rows]
 
     def _active_set(self) -> Section:
         p, used = self._problem, self._used
         groups = {"at the floor": self._alpha <= p.lower, "at the cap": self._alpha >= p.upper}
-        rows = [(words(n), self._values(used[m[used]])) for n, m in groups.items() if m[used].any()]
-        if self._free.any():
-            rows.append((words("free"), commas([self._names[k] for k in used[self._free[used]]])))
+        rows = [row for n, m in groups.items() for row in _listed(n, self._values(used[m[used]]))]
+        rows += _listed("free", [self._names[k] for k in used[self._free[used]]])
         heading = "3. Guess which multipliers are at a bound. Step 7 proves the guess."
         return Section(words(heading), rows)
 
@@ -203,7 +209,7 @@ class Worked(Sheet):
 
     def _solved(self) -> Section:
         work, (low, high) = self._working, self.answer.b_interval
-        rows = [(self._values(np.flatnonzero(self._free)),)] if self._free.any() else []
+        rows = [row[1:] for row in _listed("", self._values(np.flatnonzero(self._free)))]
         rows.append((_equal(B, figure(work.point.b, np.abs(self.answer.fitted).max())),))
         if self._problem.total is not None:
             rows.append((_equal(RHO, figure(work.point.rho)),))
@@ -254,7 +260,7 @@ class Worked(Sheet):
                 score = combination([(-1, score)])
             needs = relation(score, sign, figure(limit, size))
             rows.append(
-                (self._values([k]), words("needs"), needs, words("and has"), figure(value, size))
+                (*self._values([k]), words("needs"), needs, words("and has"), figure(value, size))
             )
         for first in range(0, len(rows), MOST_POINTS):
             heading = "7. Primal feasibility and complementary slackness"
