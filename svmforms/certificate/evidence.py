@@ -122,7 +122,7 @@ def _distance(certificate: Certificate, mass: Array, sharp: bool) -> tuple[float
     space, terms = qp.space, certificate.terms
     if not isinstance(space, FeatureSpace):
         step = v - w
-        apart = float(np.abs(step) @ space.lengths)
+        apart = np.abs(step) @ space.lengths
         if apart**2 > EPS * certificate.norm2:
             apart = np.sqrt(abs(step @ space.values(step)) + 2 * np.abs(step) @ space.error(step))
         single = qp.samples is None or np.count_nonzero(beta) == np.count_nonzero(v)

@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from matplotlib.patheffects import withStroke
 
 from svmforms.arrays import Array, Matrix, dense
-from svmforms.plot.canvas import BOUNDARY, EDGE, GREY, INK, Canvas, Style
+from svmforms.plot.callouts import lettering
+from svmforms.plot.canvas import BOUNDARY, EDGE, GREY, Canvas, Style
 from svmforms.plot.cloud import Cloud, signed_names
 from svmforms.plot.contours import draw_level
 from svmforms.plot.grids import panels
@@ -104,12 +104,10 @@ class Overlay:
 
     def name(self, canvas: Canvas, rows: Any, texts: Sequence[str], below: bool = False) -> None:
         """Write beside some rows."""
-        halo = [withStroke(linewidth=3, foreground="white")]
+        offset, style = (0, -21 if below else 21), lettering(12, "name")
         for at, text in zip(np.searchsorted(self.cloud.rows, rows), texts, strict=True):
-            canvas.ax.annotate(
-                text, self.scene.points[at], (0, -21 if below else 21), textcoords="offset points",
-                ha="center", va="center", color=INK, fontsize=12, path_effects=halo, zorder=8,
-            )  # fmt: skip
+            point = self.scene.points[at]
+            canvas.ax.annotate(text, point, offset, textcoords="offset points", **style)
 
     @property
     def caveat(self) -> str:

@@ -32,6 +32,7 @@ BY_HAND = range(2, 7)  # the decimals of an answer that looks rounded. With fewe
 CLOSE = 0.02  # the residuals that a solver's own tolerance may leave
 
 
+@np.errstate(all="ignore")  # a wild candidate's overflow only makes it fail
 def check_candidate(
     job: Job,
     w: Any,

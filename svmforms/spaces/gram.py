@@ -48,7 +48,7 @@ class KernelSpace(Space):
 
     def norm2_near(self, v: Array, w: Array, values: Array) -> float:
         step, norm2 = v - w, float(w @ values)
-        step2 = float(np.abs(step) @ self.lengths) ** 2  # by the triangle inequality
+        step2 = float(np.square(np.abs(step) @ self.lengths))  # by the triangle inequality
         if step2 > EPS * norm2:
             return float(v @ self.values(v))
         return norm2 + 2 * float(step @ values) + step2

@@ -14,7 +14,8 @@ from svmforms.arrays import Array, frozen
 from svmforms.data import read_numbers
 from svmforms.display import Table, Tabular
 from svmforms.errors import NotCertifiedError
-from svmforms.formulations.base import Formulation
+from svmforms.formulations.base import Formulation, require_formulation
+from svmforms.lagrangian import notation
 from svmforms.solution import Solution
 from svmforms.solving.job import Job
 from svmforms.solving.options import Options
@@ -25,7 +26,6 @@ from svmforms.statement.training import Training
 MOST_DELTAS = 1000  # each of which is a solve
 NUDGE = 1e-5  # of the margin's level: how far to each side of 0 the slopes are read
 KINK = 1e-3  # of the largest slope: a difference between those two that is not the solvers' error
-SYMBOLS = {"alpha": "α", "alpha_star": "α*"}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -72,7 +72,7 @@ class Price(Tabular):
     def label(self) -> str:
         """The multiplier's name, such as α[3]."""
         where = "" if self.row is None else str(np.ravel(self.row).tolist())
-        return SYMBOLS.get(self.constraint, self.constraint) + where
+        return notation.name(self.constraint).text + where
 
     def _table(self) -> Table:
         start, rows, notes = self.solution.primal_objective, [], []
@@ -122,8 +122,7 @@ def price(
     NotCertifiedError
         If some δ has no certified optimum, and is not found infeasible either.
     """
-    if not isinstance(form, Formulation):
-        raise TypeError(f"price needs a formulation such as CSVC(), but it was given {form!r}.")
+    require_formulation(form, "price")
     training = form.prepare(X, y, sample_weight, **extra)
     if deltas is not None:
         if not 0 < np.size(deltas) <= MOST_DELTAS:

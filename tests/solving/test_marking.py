@@ -251,3 +251,9 @@ def test_a_solver_that_stopped_at_its_tolerance_is_told_just_that():
     assert not report.ok
     assert "stops at its own tolerance" in report.notes[0] and len(report.notes) == 2
     assert "tolerance" not in str(sf.CSVC(4, kernel=sf.RBF(1)).check(X, y, alpha=alpha))
+
+
+@each([sf.CSVC(), sf.CSVC(kernel=sf.RBF(1)), Capped()])
+@pytest.mark.parametrize("decimals", [None, 2])
+def test_the_answer_of_a_solver_that_diverged(form, decimals):
+    assert not form.check(*THIRDS, alpha=[3e200, 1e200, 1e200], decimals=decimals).ok

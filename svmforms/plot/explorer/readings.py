@@ -9,7 +9,7 @@ import numpy as np
 from svmforms.arrays import Array
 from svmforms.display import listed
 from svmforms.multiclass import MulticlassSolution
-from svmforms.plot.cloud import pulls
+from svmforms.plot import cloud
 
 MOST_PAIRS = 3  # as many lines as fit beneath the picture
 
@@ -22,12 +22,8 @@ def multipliers(sol: Any) -> tuple[str, Array]:
             name, values = multipliers(part)
             np.maximum.at(largest, sol.rows(pair), values)
         return f"largest {name} in any pair", largest
-    named = {name for name, value in sol.multipliers.items() if np.shape(value) == (sol.data.N,)}
-    if {"alpha", "alpha_star"} <= named:
-        return "α* − α", sol.alpha_star - sol.alpha
-    if "alpha" in named:
-        return "α", sol.alpha
-    return "coefficient in f", pulls(sol).reshape(sol.data.N, -1)[:, 0]
+    values, name = cloud.multipliers(sol)
+    return name, values.reshape(sol.data.N, -1)[:, 0]
 
 
 def sides(sol: Any) -> tuple[list[str], list[str]]:

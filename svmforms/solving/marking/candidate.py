@@ -115,7 +115,7 @@ def _read_multiplier(job: Job, name: str, value: Any) -> tuple[Array, Residual |
     training, program, value = job.training, job.statement.program, _untyped(value, name)
     linear = {n: c for n, c in program.constraints.items() if kind_of(c) in LINEAR_CONSTRAINTS}
     blanks = program.gathered({n: np.broadcast_to(0.0, c.shape) for n, c in linear.items()})
-    if name not in blanks and (name not in TUBE or name in program.constraints):
+    if name not in blanks and (name not in TUBE or name in program.constraints or not job.box):
         raise no_such_multiplier(job, name)
     shape = blanks[name].shape if name in blanks else (training.data.N,)
     by_point = shape[:1] == (training.data.N,) and np.shape(value)[:1] != shape[:1]

@@ -24,6 +24,7 @@ from svmforms.solving.results import losses_of
 from svmforms.statement.boxes import Box
 
 FLAT = 1e-11  # of the largest eigenvalue: a smaller one's direction does not move f
+FAR = 1e12  # radii from one optimum, where float64 could not tell another's digits
 TIE = 1e-6  # of the last decimal: nearer than this to a half, a number may round either way
 
 
@@ -69,7 +70,7 @@ def _step(lack: Span, M: Matrix, box: tuple[Array, Array], A: Matrix, rows: Any)
     """The d in ``box``, with Ad between ``rows``, for which Md misses by the fewest radii."""
     M, (m, n) = sparse.csr_array(M), A.shape
     moved = np.diff(M.indptr) > 0
-    if not moved.any() or lack.holds(0):
+    if not moved.any() or lack.holds(0) or not Span(lack.centre, FAR * lack.radius).holds(0):
         return np.zeros(n)
     centre, radius = (np.broadcast_to(part, moved.shape)[moved] for part in lack)
     M, radius, none = M[moved], radius[:, None] / radius.max(), np.full(len(centre), np.inf)

@@ -10,20 +10,20 @@ import numpy as np
 
 from svmforms.certificate import KKTReport
 from svmforms.display import listed
+from svmforms.lagrangian import notation
 from svmforms.problems import Budgeted
+from svmforms.problems.lowerings import TUBE
 from svmforms.solving.answer import Answer
 from svmforms.solving.box_answer import BoxAnswer
 from svmforms.solving.marking.candidate import Candidate
 from svmforms.spaces import FeatureSpace
-
-SYMBOLS = {"alpha": "α", "alpha_star": "α*"}
 
 
 def verdict(parts: Iterable[str], wrong: Sequence[str]) -> str:
     """As in "w is right; b is not"."""
 
     def are(names: Sequence[str]) -> str:
-        *first, last = (SYMBOLS.get(name, name) for name in names)
+        *first, last = (notation.name(name).text for name in names)
         return f"{', '.join(first)} and {last} are" if first else f"{last} is"
 
     right = [name for name in parts if name not in wrong]
@@ -50,7 +50,7 @@ def _number(value: Any) -> str:
 
 def _in_numbers(candidate: Candidate, answer: BoxAnswer, report: KKTReport) -> str | None:
     problem, training = answer.box.problem, answer.statement.training
-    textbook = answer.statement.trusted or candidate.multipliers.keys() <= SYMBOLS.keys()
+    textbook = answer.statement.trusted or candidate.multipliers.keys() <= set(TUBE)
     usual = training.data.task in ("classification", "regression") and textbook
     if not usual or problem.budget is not None or problem.penalty == "l1":
         return None

@@ -147,8 +147,10 @@ class Slips:
         box = self.optima.answer.box
         problem, alpha = box.problem, alpha_span(box, written)
         capped = problem.loss == "box" and np.isfinite(problem.upper).all()
+        if problem.total is not None:  # a slip often leaves a ν form no margin, and so no answer
+            return
         yield from (HALF, HALF_IN_DUAL)
-        if problem.total is None and not problem.balance:
+        if not problem.balance:
             yield BALANCE
         if capped and hasattr(self.job.form, "C"):
             yield MEAN
