@@ -86,7 +86,7 @@ class Callouts:
             at = np.searchsorted(cloud.rows, list(self.texts))
             radii = np.where(np.isin(cloud.rows, cloud.support), RINGED, BARE)
             radii[at] = FRAMED if self.framed else radii[at]
-            _write(canvas, np.c_[x, y], radii, at, list(self.texts.values()))
+            write_beside(canvas, np.c_[x, y], radii, at, list(self.texts.values()))
             canvas.key(f"numbers: {self.meaning}", linestyle="none")
 
 
@@ -118,7 +118,7 @@ def _rows(chosen: Any, cloud: Cloud) -> Array:
     return rows
 
 
-def _write(canvas: Canvas, points: Array, radii: Array, at: Array, texts: list[str]) -> None:
+def write_beside(canvas: Canvas, points: Array, radii: Array, at: Array, texts: list[str]) -> None:
     """Put each text at the nearest spot where it covers no mark and no other text."""
     ax, size = canvas.ax, 13 if canvas.own else 10
     ax.autoscale_view()

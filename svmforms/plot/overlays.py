@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from svmforms.arrays import Array, Matrix, dense
-from svmforms.plot.callouts import lettering
+from svmforms.plot.callouts import BARE, RINGED, write_beside
 from svmforms.plot.canvas import BOUNDARY, EDGE, GREY, Canvas, Style
 from svmforms.plot.cloud import Cloud, signed_names
 from svmforms.plot.contours import draw_level
@@ -102,12 +102,11 @@ class Overlay:
         small: Style = RING | style | {"ms": 12}
         canvas.key(label, **small)
 
-    def name(self, canvas: Canvas, rows: Any, texts: Sequence[str], below: bool = False) -> None:
-        """Write beside some rows."""
-        offset, style = (0, -21 if below else 21), lettering(12, "name")
-        for at, text in zip(np.searchsorted(self.cloud.rows, rows), texts, strict=True):
-            point = self.scene.points[at]
-            canvas.ax.annotate(text, point, offset, textcoords="offset points", **style)
+    def name(self, canvas: Canvas, rows: Any, texts: list[str]) -> None:
+        """Write beside some marked rows."""
+        at, radii = np.searchsorted(self.cloud.rows, rows), np.full(len(self.cloud.rows), BARE)
+        radii[at] = RINGED
+        write_beside(canvas, self.scene.points, radii, at, texts)
 
     @property
     def caveat(self) -> str:

@@ -46,9 +46,8 @@ def _points(step: Step, view: Overlay, canvas: Canvas) -> Axes:
     view.draw(canvas, " after")
     view.draw_other(canvas, step.before.solution(), " before")
     view.mark(canvas, step.pair, "the pair", "pair", mec=RED)
-    (i, j), heights = step.pair, view.scene.points[np.searchsorted(view.cloud.rows, step.pair), 1]
-    view.name(canvas, [i], [f"i = {i}"], below=heights[0] < heights[1])
-    view.name(canvas, [j], [f"j = {j}"], below=heights[0] >= heights[1])
+    i, j = step.pair
+    view.name(canvas, [i, j], [f"i = {i}", f"j = {j}"])
     title = f"step {step.number}: rows {i} and {j}{view.caveat}"
     return canvas.finish(title, *view.scene.names, False)
 
