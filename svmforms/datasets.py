@@ -1,16 +1,19 @@
-"""Seeded toy problems for teaching. Each returns (X, y), and two classes are labelled ±1."""
+"""Seeded toy problems for teaching. Each returns (X, y), and in arrays two classes are ±1."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
 from numbers import Integral
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from scipy import special
 
 from svmforms.arrays import Array, frozen
 from svmforms.errors import NON_NEGATIVE, require
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 Sample = tuple[Array, Array]
 
@@ -71,6 +74,34 @@ def mexican_hat_2d(N: int = 400, *, noise: float = 0.0, seed: int = 0) -> Sample
     if side**2 != N:
         raise ValueError(f"N must be a square number, such as {side**2}, but it is {N}.")
     return _hat(_lattice(-10, 10, side), noise, seed)
+
+
+def mouldings(N: int = 600, *, seed: int = 0) -> tuple[pd.DataFrame, pd.Series]:
+    """A made-up factory's log of N plastic parts, with text columns and gaps, drawn by ``seed``.
+
+    A part tends to be "rejected", and not "passed", if its melt is too hot or too cold, its
+    pressure is low, its resin is damp or it is nylon. The shift has no effect. About one in twelve
+    entries of ``moisture`` and of ``resin`` is missing, at random.
+    """
+    import pandas as pd
+
+    rng = np.random.default_rng(seed)
+    heat, push, damp = rng.normal(size=(3, _count(N, 2)))
+    resin = rng.choice(["ABS", "nylon", "polyester"], N, p=[0.5, 0.3, 0.2])
+    log_odds = 2.5 * heat**2 - 3 * push + 1.5 * damp + 2 * (resin == "nylon") - 5
+    X = pd.DataFrame(
+        {
+            "temperature": np.round(250 + 8 * heat, 1),  # °C
+            "pressure": np.round(900 + 120 * push),  # bar
+            "moisture": np.round(0.1 * np.exp(0.3 * damp), 3),  # per cent
+            "resin": resin,
+            "shift": rng.choice(["day", "evening", "night"], N),
+        }
+    )
+    for column in ("moisture", "resin"):
+        X[column] = X[column].mask(rng.random(N) < 1 / 12)
+    rejected = rng.random(N) < special.expit(log_odds)
+    return X, pd.Series(np.where(rejected, "rejected", "passed"), name="result")
 
 
 def gaussian_mixture(N: int = 200, *, seed: int = 0) -> Sample:

@@ -58,3 +58,22 @@ def test_the_hats(make, n):
 def test_a_lattice_needs_a_square_number():
     with pytest.raises(ValueError, match="square number, such as 100"):
         datasets.mexican_hat_2d(99)
+
+
+def test_a_seed_fixes_the_mouldings():
+    X, y = datasets.mouldings(31, seed=1)
+    assert X.shape == (31, 5) and set(y) == {"passed", "rejected"}
+    assert X.join(y).equals(datasets.mouldings(31, seed=1)[0].join(y))
+    assert not X.equals(datasets.mouldings(31, seed=2)[0])
+    with pytest.raises(ValueError, match="N must be a whole number"):
+        datasets.mouldings(1)
+
+
+def test_the_mouldings_have_their_gaps_and_their_causes():
+    X, y = datasets.mouldings(20_000)
+    assert X.isna().mean().tolist() == pytest.approx([0, 0, 1 / 12, 1 / 12, 0], abs=0.006)
+    rejected = y == "rejected"
+    cold, hot = X["temperature"] < 240, X["temperature"] > 260
+    for cause in (cold, hot, X["pressure"] < 800, X["moisture"] > 0.13, X["resin"] == "nylon"):
+        assert rejected[cause].mean() > rejected[~cause].mean() + 0.1
+    assert np.ptp(rejected.groupby(X["shift"]).mean()) < 0.02
