@@ -34,7 +34,7 @@ class Residual:
     @property
     def largest(self) -> float:
         """The worst of the values, where NaN counts as infinite."""
-        largest = float(np.max(self.values, initial=0))
+        largest = float(np.max(self.values, initial=0)) + 0.0
         return np.inf if np.isnan(largest) else largest
 
     def failing(self, tol: float) -> Array:

@@ -26,9 +26,9 @@ MOST_MARKED = 200  # for each condition
 # One mark for each condition, in the report's order. They nest, as a point can fail several.
 MARKS = (
     {"marker": "s", "mec": INK, "ms": 15},
-    {"marker": "D", "mec": PINK, "ms": 22},
+    {"marker": "p", "mec": PINK, "ms": 26},
     {"marker": "^", "mec": GREEN, "ms": 26},
-    {"marker": "o", "mec": RED, "ms": 19},
+    {"marker": "D", "mec": RED, "ms": 17},
 )
 
 

@@ -19,7 +19,7 @@ from svmforms.plot.views import Window, column_name, grid_steps, padded
 from svmforms.solution import Solution
 
 FAINT: Style = {"color": GREY, "linewidth": 3.5, "alpha": 0.55, "zorder": 1.5}
-RING: Style = {"linestyle": "none", "marker": "o", "ms": 19, "mfc": "none", "mew": 2.4, "zorder": 6}
+FRAME: Style = {"ls": "none", "marker": "D", "ms": 17, "mfc": "none", "mew": 2.4, "zorder": 6}
 
 Field = Callable[[Array], Array]
 
@@ -96,10 +96,10 @@ class Overlay:
                 canvas.key(self._name + when, **style)
 
     def mark(self, canvas: Canvas, rows: Any, label: str, gid: str, **style: Any) -> None:
-        """Ring some rows."""
+        """Frame some rows. No frame is round, since a ring means a support vector."""
         x, y = self.scene.points[np.isin(self.cloud.rows, rows)].T
-        canvas.line(x, y, gid=gid, **(RING | style))
-        small: Style = RING | style | {"ms": 12}
+        canvas.line(x, y, gid=gid, **(FRAME | style))
+        small: Style = FRAME | style | {"ms": 12}
         canvas.key(label, **small)
 
     def name(self, canvas: Canvas, rows: Any, texts: list[str]) -> None:
@@ -127,7 +127,7 @@ def _window(points: Array, heights: Array, level: float) -> Window:
 
 
 def _roomy(window: Window) -> Window:
-    """With room for a ring and a name around the outermost points."""
+    """With room for a frame and a name around the outermost points."""
     return replace(window, x=padded(np.array(window.x), 0.05), y=padded(np.array(window.y), 0.13))
 
 
