@@ -18,7 +18,7 @@ MEANINGS = {
         "margin": "on the margin",
         "violating": "violating the margin",
         "misclassified": "predicted wrongly",
-        "degenerate": "on the edge, with its multiplier at a bound",
+        "degenerate": "on the margin, with its multiplier at a bound",
     },
     "regression": {
         "inside": "inside the tube",
@@ -31,7 +31,7 @@ MEANINGS = {
         "margin": "on the margin",
         "violating": "violating the margin",
         "misclassified": "predicted wrongly",
-        "degenerate": "on the edge, with its multiplier at a bound",
+        "degenerate": "on the margin, with its multiplier at a bound",
     },
     "pairs": {
         "inside": "with all its pairs clear of the margin",
