@@ -8,13 +8,13 @@ from typing import Any
 
 import cvxpy as cp
 import numpy as np
-from cvxpy.constraints import Equality, Inequality
 
 from svmforms.arrays import Array, frozen
 from svmforms.data import read_numbers
 from svmforms.display import Table, Tabular
 from svmforms.errors import NotCertifiedError
 from svmforms.formulations.base import Formulation, require_formulation
+from svmforms.internals.of_cvxpy import kind_of
 from svmforms.lagrangian import notation
 from svmforms.solution import Solution
 from svmforms.solving.job import Job
@@ -171,7 +171,7 @@ def _entry(
     program: Program, training: Training, sol: Solution, name: str, row: Any
 ) -> tuple[tuple[int, ...], tuple[int, ...], bool]:
     """The index into the multiplier, that into the constraint, and whether it is by points."""
-    names = [n for n, c in program.constraints.items() if isinstance(c, Equality | Inequality)]
+    names = [n for n, c in program.constraints.items() if kind_of(c) in ("Equality", "Inequality")]
     if name not in names:
         raise ValueError(
             f"{type(sol.formulation).__name__} has no inequality or equation named {name!r}. Pass "
