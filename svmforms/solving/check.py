@@ -101,8 +101,9 @@ class _Marker:
     def marked(self) -> KKTReport:
         """The report with the marker's notes. A rounded part that is right is made exact in it."""
         decimals = self._apparent_decimals() if self.decimals is None else self.decimals
-        written = self._within(self.report.tol)
-        if decimals is not None:
+        if decimals is None:
+            written = self._within(self.report.tol)
+        else:
             written = {name: Span.rounding_to(v, decimals) for name, v in self.parts.items()}
         wrong, mended = self._compared(written)
         if self.decimals is None and not wrong:

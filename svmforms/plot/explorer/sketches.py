@@ -18,11 +18,11 @@ from svmforms.plot.canvas import EDGE, GUIDE, INK, Canvas, Style, colour, marker
 from svmforms.plot.cloud import Cloud, class_names, heading, signed_names, support_count, thinned
 from svmforms.plot.contours import shade
 from svmforms.plot.explorer.points import Points
+from svmforms.plot.marks import ring
 from svmforms.plot.views import Window, flat
 
 HEAT = colormaps["coolwarm"]
 MOST_STEMS = 150  # more lines than this merge into a wall
-RING: Style = {"linestyle": "none", "marker": "o", "ms": 12, "mfc": "none", "mec": INK}
 
 
 def bare(canvas: Canvas, points: Points, title: str) -> None:
@@ -112,4 +112,4 @@ def _groups(points: Points) -> tuple[Array, Array]:
 
 
 def _ring(canvas: Canvas, P: Array, sol: Any) -> None:
-    canvas.path(P[thinned(sol.support)], "support vector", zorder=4, **RING)
+    canvas.path(P[thinned(sol.support)], "support vector", **ring(6))

@@ -28,7 +28,7 @@ from svmforms.solving.marking.optima import (
     fits,
     named_multipliers,
 )
-from svmforms.spaces import FeatureSpace, Space, feature_space
+from svmforms.spaces import FeatureSpace, feature_space
 
 HALF, HALF_IN_DUAL, BALANCE, MEAN, LABELS, CAP = range(6)
 IN_THE_PROBLEM = {
@@ -189,10 +189,10 @@ class _Slipped:
     def certificate(self) -> Certificate:
         space, y = self.training.space, self.box.data.y
         if LABELS in self.slips:
-            space = _with_gram(space.with_constant(0.0).gram() * np.outer(y, y))
+            K = space.with_constant(0.0).gram() * np.outer(y, y)
+            space = feature_space(Precomputed(), K, np.ones(len(K)))
         qp = self.problem.on(space)
-        with np.errstate(all="ignore"):
-            return solvers.solve(qp, next(iter(policy.choices(qp)))[0], None, Monitor(qp))
+        return solvers.solve(qp, next(iter(policy.choices(qp)))[0], None, Monitor(qp))
 
     def nearest(self, written: Written) -> dict[str, Any]:
         problem, space, wanted = self.problem, self.training.space, alpha_span(self.box, written)
@@ -226,7 +226,3 @@ class _Slipped:
         low, high = self.certificate.box.intercept_range(beta, values)
         ends = np.minimum(low, b).mean(), np.maximum(high, b).mean()
         return tuple(space.intercept(w, end) + self.problem.offset for end in ends)
-
-
-def _with_gram(K: Array) -> Space:
-    return feature_space(Precomputed(), K, np.ones(len(K)))
